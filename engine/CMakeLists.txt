@@ -1,0 +1,3 @@
+add_subdirectory(value)
+add_subdirectory(filter)
+tuplegrid_part(tuplegrid_engine tuplegrid_filter absl::btree absl::random_random)

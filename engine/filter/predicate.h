@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/filter/box.h"
+#include "tuplegrid/filter.h"
+
+namespace tuplegrid::engine {
+
+/// A compiled filter. It stays right for rows of later versions of its schema, and may outlive
+/// its compiler. It is used by one thread at a time, together with all others of its compiler.
+class Predicate {
+ public:
+  ~Predicate();
+
+  /// Every matching row lies in one of these. None if nothing can match.
+  std::span<const Box> boxes() const;
+
+  /// Whether every box is exact, so that SQLite is never asked.
+  bool exact() const;
+
+  /// Equal for two predicates of one space only if they match the same rows, and always if their
+  /// text and parameters are equal.
+  const std::string& identity() const;
+
+  /// Throws `filter_failed` if the filter can't be evaluated on this row.
+  bool matches(Row row) const;
+
+  /// Appends the positions of the matching rows, ascending. Much faster than `matches` on each.
+  void select(std::span<const Row> rows, std::vector<std::uint32_t>& positions) const;
+};
+
+/// Compiles the filters of one version of one space.
+class FilterCompiler {
+ public:
+  explicit FilterCompiler(std::shared_ptr<const Schema> schema);
+  ~FilterCompiler();
+
+  /// Throws `invalid_filter` with the position and a hint, or `too_large`.
+  std::shared_ptr<const Predicate> compile(const Filter& filter);
+};
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "tuplegrid/definition.h"
+#include "tuplegrid/space.h"
+
+namespace tuplegrid {
+
+namespace net {
+class Client;
+}
+
+/// Takes messages that have no caller to go to. It may be called from any thread, and must not
+/// call the grid. Where none is given, they go to standard error.
+using Log = std::function<void(std::string_view message)>;
+
+/// How a client behaves.
+struct GridOptions {
+  /// How long a write waits for a lock to end.
+  Duration lock_wait = std::chrono::seconds(5);
+  /// How long a client and a server may hear nothing of each other before the session ends.
+  /// From 100 ms to an hour. Heartbeats are automatic.
+  Duration session_timeout = std::chrono::seconds(10);
+  /// How long a waiting thread polls the network before it sleeps. Zero turns polling off.
+  Duration poll = std::chrono::microseconds(50);
+  Log log{};
+};
+
+/// How a process holds data.
+struct MemberOptions {
+  /// The number of shards, each with its own thread and its share of every space. 1 to 256.
+  std::size_t threads = 1;
+  /// What all listeners' buffers may hold together. Past it, the fullest gets `reset`.
+  std::size_t listener_budget_bytes = std::size_t{1} << 30;
+};
+
+/// A session with a set of spaces. Thread-safe. Ending it ends its locks, browsers and listeners,
+/// and calls through its other handles then throw `closed`.
+class Grid {
+ public:
+  /// A grid inside this process, which lasts while one of its sessions does.
+  static Grid in_memory(const MemberOptions& member = {}, const GridOptions& options = {});
+
+  /// A served grid, at the first of "HOST:PORT[,HOST:PORT…]" that answers. Throws `unavailable`.
+  static Grid connect(std::string_view addresses, const GridOptions& options = {});
+
+  explicit Grid(std::shared_ptr<net::Client> client);
+  Grid(Grid&& other) noexcept = default;
+  Grid& operator=(Grid&& other) noexcept;
+  ~Grid();
+
+  /// Another client of the same grid, with a session and a callback thread of its own.
+  Grid new_session(const GridOptions& options = {}) const;
+
+  /// Defines a space with fields as in SQL: "id INTEGER PRIMARY KEY, name TEXT NOT NULL". Without
+  /// a primary key it is a bag. If it exists with another definition, throws `definition_conflict`.
+  Space create(std::string_view name, std::string_view fields,
+               const SpaceOptions& options = {}) const;
+  Space create(const Definition& definition) const;
+
+  /// An existing space. `space` throws `no_such_space` where `find` is empty.
+  Space space(std::string_view name) const;
+  std::optional<Space> find(std::string_view name) const;
+
+  /// The spaces that have all of these labels, by name.
+  std::vector<SpaceInfo> spaces(const Labels& labels = {}) const;
+
+  void alter(std::string_view name, const Alteration& alteration) const;
+
+  /// Removes a space and its entries. Its browsers and listeners end with `no_such_space`.
+  void drop(std::string_view name) const;
+
+  /// Ends the session, after the callbacks of batches under way have run.
+  void close();
+
+ private:
+  std::shared_ptr<net::Client> client_;
+};
+
+}  // namespace tuplegrid
