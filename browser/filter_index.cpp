@@ -1,0 +1,165 @@
+// Equal filters share one record. Each of a filter's boxes is filed in the BoxTable of its layout:
+// the columns that it fixes, and up to two that it bounds. A write searches each table with its old
+// and its new row, and checks only the boxes that it finds. So its cost follows the number of
+// layouts and of matches, not of subscriptions.
+
+#include "browser/filter_index.h"
+
+#include <absl/hash/hash.h>
+
+#include <algorithm>
+#include <span>
+
+#include "browser/box_layout.h"
+#include "browser/box_table.h"
+
+namespace tuplegrid::browser {
+namespace {
+
+using engine::Row;
+
+// Every write searches every table, and columns combine in very many ways. Past this many tables,
+// a box of a new layout is filed by its best constraint alone.
+constexpr std::size_t max_combined_layouts = 32;
+
+}  // namespace
+
+struct FilterIndex::FiledBox : Interval {
+  const engine::Box* box;
+  SharedFilter* filter;
+  BoxTable* table;
+};
+
+struct FilterIndex::SharedFilter {
+  /// What the `find` under way has learnt. A row is evaluated once, however many boxes hold it.
+  struct Verdict {
+    bool before_known = false;
+    bool after_known = false;
+    bool before = false;
+    bool after = false;
+    const Error* failure = nullptr;
+  };
+
+  Verdict verdict;
+  std::shared_ptr<const engine::Predicate> predicate;
+  std::list<Subscriber*> subscribers;
+  std::vector<FiledBox> boxes;
+};
+
+FilterIndex::Subscription::Subscription(Subscription&& other) noexcept { *this = std::move(other); }
+
+FilterIndex::Subscription& FilterIndex::Subscription::operator=(Subscription&& other) noexcept {
+  if (this == &other) return *this;
+  end();
+  index_ = std::exchange(other.index_, nullptr);
+  filter_ = other.filter_;
+  place_ = other.place_;
+  return *this;
+}
+
+FilterIndex::Subscription::~Subscription() { end(); }
+
+void FilterIndex::Subscription::end() {
+  if (index_ == nullptr) return;
+  filter_->subscribers.erase(place_);
+  if (filter_->subscribers.empty()) index_->drop(*filter_);
+}
+
+FilterIndex::FilterIndex() : ranking_(std::make_unique<ConstraintRanking>()) {}
+FilterIndex::~FilterIndex() = default;
+
+FilterIndex::Subscription FilterIndex::subscribe(std::shared_ptr<const engine::Predicate> predicate,
+                                                 Subscriber* subscriber) {
+  std::unique_ptr<SharedFilter>& filter = filters_[key_of(*predicate)];
+  if (filter == nullptr) {
+    filter = std::make_unique<SharedFilter>();
+    filter->predicate = std::move(predicate);
+    // The tables point into this vector, so it must never move.
+    filter->boxes.reserve(filter->predicate->boxes().size());
+    for (const engine::Box& box : filter->predicate->boxes()) {
+      BoxTable& table = table_for(box);
+      filter->boxes.push_back({table.interval_of(box), &box, filter.get(), &table});
+      table.insert(box, filter->boxes.back());
+    }
+  }
+  Subscription subscription;
+  subscription.place_ = filter->subscribers.insert(filter->subscribers.end(), subscriber);
+  subscription.filter_ = filter.get();
+  subscription.index_ = this;
+  return subscription;
+}
+
+void FilterIndex::prefetch(Row row) const {
+  if (!row) return;
+  for (const auto& table : tables_) table->prefetch(row);
+}
+
+void FilterIndex::find(Row before, Row after, std::vector<Match>& matches) {
+  failures_.clear();
+  const Row row = after ? after : before;
+  if (!row) return;
+  const Row other = before.data() == row.data() ? Row() : before;
+
+  const auto check_box = [&](const Interval& interval) {
+    check(static_cast<const FiledBox&>(interval), before, after);
+  };
+  for (const auto& table : tables_) table->search(row, other, check_box);
+
+  for (SharedFilter* filter : reached_) {
+    const SharedFilter::Verdict verdict = std::exchange(filter->verdict, {});
+    if (!verdict.before && !verdict.after && verdict.failure == nullptr) continue;
+    for (Subscriber* subscriber : filter->subscribers) {
+      matches.push_back({subscriber, verdict.before, verdict.after, verdict.failure});
+    }
+  }
+  reached_.clear();
+}
+
+FilterIndex::FilterKey FilterIndex::key_of(const engine::Predicate& predicate) {
+  return {absl::HashOf(predicate.identity()), predicate.identity()};
+}
+
+BoxTable& FilterIndex::table_for(const engine::Box& box) {
+  const auto with = [this](const BoxLayout& layout) {
+    return std::ranges::find(tables_, layout, &BoxTable::layout);
+  };
+  const std::vector<const engine::Constraint*> ranked = ranking_->rank(box);
+  BoxLayout layout(ranked);
+  if (ranked.size() > 1 && tables_.size() >= max_combined_layouts &&
+      with(layout) == tables_.end()) {
+    layout = BoxLayout(std::span(ranked).first(1));
+  }
+  if (const auto table = with(layout); table != tables_.end()) return **table;
+  return *tables_.emplace_back(std::make_unique<BoxTable>(std::move(layout)));
+}
+
+void FilterIndex::drop(SharedFilter& filter) {
+  for (const FiledBox& filed : filter.boxes) filed.table->erase(*filed.box, filed);
+  std::erase_if(tables_, [](const auto& table) { return table->empty(); });
+  filters_.erase(filters_.find(key_of(*filter.predicate)));
+}
+
+void FilterIndex::check(const FiledBox& filed, Row before, Row after) {
+  SharedFilter& filter = *filed.filter;
+  SharedFilter::Verdict& verdict = filter.verdict;
+  const auto judge = [&](Row row, bool& known, bool& matches) {
+    if (!row || known || !filed.box->contains(row)) return;
+    if (!verdict.before_known && !verdict.after_known) reached_.push_back(&filter);
+    known = true;
+    matches = evaluate(filter, row);
+  };
+  judge(before, verdict.before_known, verdict.before);
+  judge(after, verdict.after_known, verdict.after);
+}
+
+/// For a row that one of the filter's boxes holds.
+bool FilterIndex::evaluate(SharedFilter& filter, Row row) {
+  try {
+    return filter.predicate->exact() || filter.predicate->matches(row);
+  } catch (const Error& error) {
+    filter.verdict.failure = &failures_.emplace_front(error);
+    return false;
+  }
+}
+
+}  // namespace tuplegrid::browser
