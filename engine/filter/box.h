@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,7 +38,7 @@ struct Constraint {
 
   bool admits(ValueView value) const;
 
-  /// Holds the sketch of every value that passes.
+  /// Holds the sketch of every value that passes, and for numbers none beyond the bounds.
   SketchRange sketch_range() const;
 };
 
@@ -52,5 +54,24 @@ struct Box {
   /// The constraints as SQL, for people to read.
   std::string describe(const Schema& schema) const;
 };
+
+/// Positions in a batch of rows, ascending. A step of a scan moves those that it keeps to the
+/// front, and returns that part.
+using Positions = std::span<std::uint32_t>;
+
+/// Starts to load the row that a scan at `at` will reach a little later.
+inline void prefetch_ahead(const Row* rows, const std::uint32_t* at, const std::uint32_t* end) {
+  constexpr std::ptrdiff_t distance = 16;
+  if (end - at <= distance) return;
+  // Rows are not aligned, so even a short one often lies in two cache lines.
+  const char* const row = rows[at[distance]].data();
+  __builtin_prefetch(row);
+  __builtin_prefetch(row + 63);
+}
+
+bool any_contains(std::span<const Box> boxes, Row row);
+
+/// Keeps the rows that lie in any of the boxes.
+Positions keep_inside(std::span<const Box> boxes, const Row* rows, Positions positions);
 
 }  // namespace tuplegrid::engine
