@@ -19,3 +19,15 @@ tuplegrid_test(filter tuplegrid_filter)
 tuplegrid_test(filter_index tuplegrid_browser)
 tuplegrid_test(engine tuplegrid_engine)
 tuplegrid_test(contract tuplegrid_member)
+target_precompile_headers(contract_test PRIVATE contract/contract.h)
+set_tests_properties(contract PROPERTIES LABELS threaded COST 100)
+
+# Debian's own Python has Debian's pytest, whichever Python comes first on PATH.
+function(tuplegrid_pytest folder)
+  add_test(NAME ${folder} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
+                                  ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 900 ENVIRONMENT "${ARGN}")
+endfunction()
+
+tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
+tuplegrid_pytest(layering CXX=${CMAKE_CXX_COMPILER})
