@@ -124,10 +124,10 @@ std::vector<std::string> tests_of(const Constraint& constraint) {
   if (!constraint.one_of.empty()) return {membership(constraint.one_of, "=", "IN")};
   std::vector<std::string> tests;
   if (const auto& low = constraint.low) {
-    tests.push_back((low->inclusive ? ">= " : "> ") + literal(low->value));
+    tests.push_back(fmt::format("{} {}", low->inclusive ? ">=" : ">", literal(low->value)));
   }
   if (const auto& high = constraint.high) {
-    tests.push_back((high->inclusive ? "<= " : "< ") + literal(high->value));
+    tests.push_back(fmt::format("{} {}", high->inclusive ? "<=" : "<", literal(high->value)));
   }
   if (!constraint.none_of.empty()) tests.push_back(membership(constraint.none_of, "<>", "NOT IN"));
   if (tests.empty()) tests.emplace_back("IS NOT NULL");

@@ -11,27 +11,41 @@
 
 namespace tuplegrid::engine {
 
+struct Check;
+class Database;
+struct Plan;
+
 /// A compiled filter. It stays right for rows of later versions of its schema, and may outlive
 /// its compiler. It is used by one thread at a time, together with all others of its compiler.
 class Predicate {
  public:
+  Predicate(std::string identity, Plan plan);
   ~Predicate();
 
-  /// Every matching row lies in one of these. None if nothing can match.
-  std::span<const Box> boxes() const;
+  /// Every matching row lies in one of these. None if nothing can match. They may overlap, and
+  /// the exact ones come first.
+  std::span<const Box> boxes() const { return boxes_; }
 
   /// Whether every box is exact, so that SQLite is never asked.
-  bool exact() const;
+  bool exact() const { return check_ == nullptr; }
 
   /// Equal for two predicates of one space only if they match the same rows, and always if their
   /// text and parameters are equal.
-  const std::string& identity() const;
+  const std::string& identity() const { return identity_; }
 
   /// Throws `filter_failed` if the filter can't be evaluated on this row.
   bool matches(Row row) const;
 
   /// Appends the positions of the matching rows, ascending. Much faster than `matches` on each.
   void select(std::span<const Row> rows, std::vector<std::uint32_t>& positions) const;
+
+ private:
+  Positions keep_matching(const Row* rows, Positions positions) const;
+
+  std::vector<Box> boxes_;
+  std::size_t exact_boxes_ = 0;
+  std::unique_ptr<const Check> check_;
+  std::string identity_;
 };
 
 /// Compiles the filters of one version of one space.
@@ -42,6 +56,10 @@ class FilterCompiler {
 
   /// Throws `invalid_filter` with the position and a hint, or `too_large`.
   std::shared_ptr<const Predicate> compile(const Filter& filter);
+
+ private:
+  std::shared_ptr<const Schema> schema_;
+  std::unique_ptr<Database> database_;
 };
 
 }  // namespace tuplegrid::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,9 @@ struct Token {
   bool is(std::string_view expected) const {
     const auto upper = [](char byte) { return byte >= 'a' && byte <= 'z' ? byte - 32 : byte; };
     return std::ranges::equal(spelling, expected, {}, upper);
+  }
+  bool is_among(std::span<const std::string_view> spellings) const {
+    return std::ranges::any_of(spellings, [this](std::string_view one) { return is(one); });
   }
   bool is_name() const { return kind == TokenKind::word || kind == TokenKind::quoted_name; }
 

@@ -1,0 +1,74 @@
+#include "engine/filter/check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/filter/characters.h"
+#include "engine/filter/database.h"
+#include "tuplegrid/error.h"
+
+namespace tuplegrid::engine {
+namespace {
+
+// Removes from `positions` those of `unwanted`, which are all among them.
+Positions without(Positions positions, Positions unwanted) {
+  std::size_t kept = 0;
+  std::size_t removed = 0;
+  for (const std::uint32_t position : positions) {
+    const bool is_unwanted = removed < unwanted.size() && unwanted[removed] == position;
+    positions[kept] = position;
+    kept += is_unwanted ? 0 : 1;
+    removed += is_unwanted ? 1 : 0;
+  }
+  return positions.first(kept);
+}
+
+Positions keep_in_sqlite(const Check::InSqlite& step, const Row* rows, Positions positions) {
+  try {
+    return keep_matching(step.condition, step.max_string_bytes, rows, positions);
+  } catch (const Error& error) {
+    throw Error(error.code(),
+                fmt::format("the filter failed on an entry: {}", printable(error.what())));
+  }
+}
+
+}  // namespace
+
+bool Check::passes(Row row) const {
+  const auto passes_row = [row](const Check& check) { return check.passes(row); };
+  if (const auto* inside = std::get_if<Inside>(&step)) return any_contains(inside->boxes, row);
+  if (const auto* all = std::get_if<AllOf>(&step))
+    return std::ranges::all_of(all->checks, passes_row);
+  if (const auto* any = std::get_if<AnyOf>(&step))
+    return std::ranges::any_of(any->checks, passes_row);
+  std::uint32_t position = 0;
+  return !keep_in_sqlite(std::get<InSqlite>(step), &row, {&position, 1}).empty();
+}
+
+Positions Check::keep_passing(const Row* rows, Positions positions) const {
+  if (positions.empty()) return positions;
+  if (const auto* inside = std::get_if<Inside>(&step)) {
+    return keep_inside(inside->boxes, rows, positions);
+  }
+  if (const auto* all = std::get_if<AllOf>(&step)) {
+    for (const Check& check : all->checks) positions = check.keep_passing(rows, positions);
+    return positions;
+  }
+  if (const auto* any = std::get_if<AnyOf>(&step)) {
+    Undecided undecided(positions);
+    for (const Check& check : any->checks) {
+      undecided.accept(check.keep_passing(rows, undecided.copy()));
+    }
+    return undecided.keep_accepted();
+  }
+  return keep_in_sqlite(std::get<InSqlite>(step), rows, positions);
+}
+
+Positions Undecided::copy() { return copy_ = undecided_; }
+
+void Undecided::accept(Positions passed) { undecided_.resize(without(undecided_, passed).size()); }
+
+Positions Undecided::keep_accepted() { return without(positions_, undecided_); }
+
+}  // namespace tuplegrid::engine

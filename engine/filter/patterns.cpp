@@ -1,0 +1,146 @@
+#include "engine/filter/patterns.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "engine/filter/characters.h"
+#include "tuplegrid/error.h"
+
+namespace tuplegrid::engine {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t steps_a_byte = 4;
+
+// UTF-8 never has these bytes, so they can stand for the wildcards once those are escaped.
+constexpr char plain_percent = '\xFE';
+constexpr char plain_underscore = '\xFF';
+
+char masked(char byte) {
+  if (byte == '%') return plain_percent;
+  return byte == '_' ? plain_underscore : byte;
+}
+
+char unmasked(char byte) {
+  if (byte == plain_percent) return '%';
+  return byte == plain_underscore ? '_' : byte;
+}
+
+[[noreturn]] void fail(const std::string& reason) { throw Error(ErrorCode::filter_failed, reason); }
+
+// A piece is what lies between two %. Each has a fixed number of characters, so its leftmost
+// place is as good as any later one, and nothing is ever tried again.
+class LikeSearch {
+ public:
+  LikeSearch(std::string_view text, std::size_t max_steps) : rest_(text), steps_left_(max_steps) {}
+
+  bool at_end() const { return rest_.empty(); }
+
+  bool skip(std::string_view piece) {
+    std::string_view text = rest_;
+    for (const char wanted : piece) {
+      if (steps_left_-- == 0) fail("a LIKE pattern is too costly for text this long");
+      if (text.empty() || (wanted != '_' && unmasked(wanted) != text.front())) return false;
+      text.remove_prefix(wanted == '_' ? first_characters(text, 1).size() : 1);
+    }
+    rest_ = text;
+    return true;
+  }
+
+  bool skip_past(std::string_view piece) {
+    const auto is_special = [](char byte) { return byte == '_' || unmasked(byte) != byte; };
+    const std::string_view lead(piece.begin(), std::ranges::find_if(piece, is_special));
+    while (rest_.size() >= piece.size()) {
+      const std::size_t start = find_part(rest_, lead);
+      if (start == npos) break;
+      rest_.remove_prefix(start);
+      if (skip(piece)) return true;
+      rest_.remove_prefix(first_characters(rest_, 1).size());
+    }
+    return false;
+  }
+
+  bool ends_with(std::string_view piece) {
+    rest_ = last_characters(rest_, count_characters(piece));
+    return skip(piece) && at_end();
+  }
+
+ private:
+  std::string_view rest_;
+  std::size_t steps_left_;
+};
+
+class Regexp final : public Matcher {
+ public:
+  Regexp(std::string_view pattern, const RE2::Options& options)
+      : compiled_(re2::StringPiece(pattern.data(), pattern.size()), options) {
+    if (!compiled_.ok()) fail(fmt::format("bad REGEXP: {}", excerpt(compiled_.error())));
+  }
+
+  Value test(ValueView value, std::size_t max_bytes) const override {
+    if (value.is_null()) return {};
+    const std::string_view text = value.bytes();
+    if (text.size() * static_cast<std::size_t>(compiled_.ProgramSize()) >
+        steps_a_byte * max_bytes) {
+      fail("a REGEXP is too costly for text this long");
+    }
+    return RE2::PartialMatch(re2::StringPiece(text.data(), text.size()), compiled_) ? 1 : 0;
+  }
+
+ private:
+  RE2 compiled_;
+};
+
+}  // namespace
+
+std::string apply_escape(std::string_view pattern, std::string_view escape) {
+  if (count_characters(escape) != 1) fail("ESCAPE takes exactly one character");
+  std::string applied;
+  while (!pattern.empty()) {
+    const bool is_escaped = pattern.starts_with(escape);
+    if (is_escaped) pattern.remove_prefix(escape.size());
+    if (pattern.empty()) fail("a LIKE pattern ends with its ESCAPE character; write that twice");
+    applied += is_escaped ? masked(pattern.front()) : pattern.front();
+    pattern.remove_prefix(1);
+  }
+  return applied;
+}
+
+bool like(std::string_view text, std::string_view pattern, std::size_t max_bytes) {
+  LikeSearch search(text, steps_a_byte * max_bytes);
+  std::size_t percent = pattern.find('%');
+  if (!search.skip(pattern.substr(0, percent))) return false;
+  if (percent == npos) return search.at_end();
+  while (true) {
+    pattern.remove_prefix(percent + 1);
+    percent = pattern.find('%');
+    if (percent == npos) return search.ends_with(pattern);
+    if (!search.skip_past(pattern.substr(0, percent))) return false;
+  }
+}
+
+LikeStart like_start(std::string_view pattern) {
+  const std::size_t end = std::min(pattern.find_first_of("%_"), pattern.size());
+  LikeStart start{std::string(pattern.substr(0, end)), pattern.substr(end)};
+  std::ranges::transform(start.prefix, start.prefix.begin(), unmasked);
+  return start;
+}
+
+std::shared_ptr<const Matcher> compile_regexp(std::string_view pattern, std::size_t memory_bytes) {
+  memory_bytes = std::min(memory_bytes, std::size_t{4} << 20);
+  // RE2 minds its budget only after parsing, where a class such as \pL takes kilobytes.
+  const std::size_t longest = memory_bytes / 128;
+  if (pattern.size() > longest) {
+    fail(fmt::format("a REGEXP of {} bytes is past this filter's limit of {}", pattern.size(),
+                     longest));
+  }
+  RE2::Options options;
+  options.set_log_errors(false);
+  options.set_never_capture(true);
+  options.set_max_mem(static_cast<std::int64_t>(memory_bytes));
+  return std::make_shared<Regexp>(pattern, options);
+}
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/filter/expression.h"
+
+// LIKE and REGEXP. Both respect case and read past a NUL. Where matching would take many times as
+// long as reading `max_bytes`, they throw `filter_failed` instead.
+
+namespace tuplegrid::engine {
+
+/// The LIKE pattern with its ESCAPE applied, in a form that only the functions here understand.
+std::string apply_escape(std::string_view pattern, std::string_view escape);
+
+bool like(std::string_view text, std::string_view pattern, std::size_t max_bytes);
+
+/// A LIKE pattern, cut at its first wildcard.
+struct LikeStart {
+  std::string prefix;
+  std::string_view rest;
+};
+LikeStart like_start(std::string_view pattern);
+
+/// Throws `filter_failed` if the pattern is malformed, or needs more memory than given.
+std::shared_ptr<const Matcher> compile_regexp(std::string_view pattern, std::size_t memory_bytes);
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "engine/filter/check.h"
+#include "engine/filter/database.h"
+#include "engine/filter/phrase.h"
+#include "engine/filter/tokens.h"
+
+namespace tuplegrid::engine {
+
+struct Plan {
+  /// Every matching row lies in one of these.
+  std::vector<Box> boxes;
+  /// Set unless all the boxes are exact.
+  std::optional<Check> check{};
+};
+
+/// Turns one filter into boxes. SQLite is probed for each condition between the ANDs and ORs, and
+/// the boxes are combined here, with each NOT carried down to the conditions.
+class Planner {
+ public:
+  Planner(const Schema& schema, const Tokens& tokens, Database& database,
+          std::size_t max_string_bytes)
+      : schema_(schema),
+        tokens_(tokens),
+        database_(database),
+        max_string_bytes_(max_string_bytes) {}
+
+  /// The check holds only for rows that lie in one of the boxes, and in no exact one.
+  Plan plan_filter(Phrase condition) { return plan(std::move(condition), true); }
+
+ private:
+  Plan plan(Phrase condition, bool is_whole);
+  Plan plan_all(std::vector<Plan> parts, bool is_whole);
+  static Plan plan_any(std::vector<Plan> parts, bool is_whole);
+  Plan plan_leaf(Phrase condition);
+  std::vector<Box> probe(Phrase& condition);
+  std::vector<Box> boxes_where_true(const Probe& probe) const;
+  std::vector<Box> boxes_where_false(const Probe& probe) const;
+  bool multiply(std::vector<Box>& boxes, const std::vector<Box>& factor);
+
+  const Schema& schema_;
+  const Tokens& tokens_;
+  Database& database_;
+  std::size_t max_string_bytes_;
+  /// What multiplying out ORs under ANDs may still take.
+  std::size_t spare_bytes_ = std::size_t{16} << 20;
+};
+
+}  // namespace tuplegrid::engine
