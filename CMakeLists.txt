@@ -21,6 +21,7 @@ find_package(SQLite3 3.38 REQUIRED)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
+find_program(FLATC flatc REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
@@ -31,6 +32,15 @@ function(tuplegrid_part name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# Generates FOLDER/NAME_generated.h from the calling folder's NAME.fbs.
+function(tuplegrid_flatbuffers target name)
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/${name}_generated.h)
+  add_custom_command(OUTPUT ${header} DEPENDS ${name}.fbs
+                     COMMAND ${FLATC} --cpp ${CMAKE_CURRENT_SOURCE_DIR}/${name}.fbs)
+  target_sources(${target} PRIVATE ${header})
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 endfunction()
 
 add_subdirectory(engine)

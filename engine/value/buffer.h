@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -62,6 +63,12 @@ class Buffer {
     store(extend(sizeof value), value);
   }
 
+  /// Appends the bytes after their size, for `Reader::take_sized`.
+  void append_sized(std::string_view bytes) {
+    put(static_cast<std::uint32_t>(bytes.size()));
+    append(bytes);
+  }
+
   void truncate(std::size_t size) { size_ = size; }
 
   /// Empties the buffer. It keeps its room, unless one large message inflated it.
@@ -100,6 +107,8 @@ class Reader {
     rest_.remove_prefix(count);
     return taken;
   }
+
+  std::string_view take_sized() { return take(get<std::uint32_t>()); }
 
   template <class T>
   T get() {

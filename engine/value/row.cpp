@@ -14,46 +14,60 @@ std::size_t stored_size(ValueView value) {
   return value.is_null() ? 0 : number_width(value.number());
 }
 
-template <class Offset>
-Row write_row(Buffer& out, std::span<const ValueView> values, std::size_t value_bytes) {
-  std::size_t end = 1 + (values.size() + 1) * sizeof(Offset);
-  const std::size_t size = end + value_bytes;
-  // A number is stored as 8 bytes, and what follows overwrites those that it doesn't need.
+std::size_t stored_size(std::string_view raw) { return raw.size(); }
+
+void write_column(char* to, std::string_view raw) {
+  if (!raw.empty()) std::memcpy(to, raw.data(), raw.size());
+}
+
+// A number is stored as 8 bytes, and what follows overwrites those that it doesn't need.
+void write_column(char* to, ValueView value) {
+  if (!has_bytes(value.type())) return store(to, value.number());
+  write_column(to, value.bytes());
+  to[value.bytes().size()] = 0;
+}
+
+template <class Offset, class Item>
+Row write_row(Buffer& out, std::span<const Item> items, std::size_t item_bytes) {
+  std::size_t end = 1 + (items.size() + 1) * sizeof(Offset);
+  const std::size_t size = end + item_bytes;
   out.reserve(out.size() + size + sizeof(std::int64_t));
   char* const row = out.extend(size);
   row[0] = sizeof(Offset);
   char* offset = row + 1;
-  for (const ValueView& value : values) {
+  for (const Item& item : items) {
     store(offset, static_cast<Offset>(end));
     offset += sizeof(Offset);
-    if (has_bytes(value.type())) {
-      const std::string_view bytes = value.bytes();
-      if (!bytes.empty()) std::memcpy(row + end, bytes.data(), bytes.size());
-      row[end + bytes.size()] = 0;
-    } else {
-      store(row + end, value.number());
-    }
-    end += stored_size(value);
+    char* const column = row + end;
+    end += stored_size(item);
+    write_column(column, item);
   }
   store(offset, static_cast<Offset>(end));
   return Row(row);
+}
+
+template <class Item>
+Row append_items(Buffer& out, std::span<const Item> items) {
+  std::size_t bytes = 0;
+  for (const Item& item : items) bytes += stored_size(item);
+  const std::size_t offsets = items.size() + 1;
+  if (1 + offsets + bytes <= UINT8_MAX) return write_row<std::uint8_t>(out, items, bytes);
+  if (1 + 2 * offsets + bytes <= UINT16_MAX) return write_row<std::uint16_t>(out, items, bytes);
+  if (1 + 4 * offsets + bytes > max_tuple_bytes) {
+    throw Error(ErrorCode::too_large, fmt::format("a tuple of {} bytes is past the limit of {} MiB",
+                                                  1 + 4 * offsets + bytes, max_tuple_bytes >> 20));
+  }
+  return write_row<std::uint32_t>(out, items, bytes);
 }
 
 [[noreturn]] void throw_malformed() { throw Error(ErrorCode::protocol, "a row is malformed"); }
 
 }  // namespace
 
-Row append_row(Buffer& out, std::span<const ValueView> values) {
-  std::size_t bytes = 0;
-  for (const ValueView& value : values) bytes += stored_size(value);
-  const std::size_t offsets = values.size() + 1;
-  if (1 + offsets + bytes <= UINT8_MAX) return write_row<std::uint8_t>(out, values, bytes);
-  if (1 + 2 * offsets + bytes <= UINT16_MAX) return write_row<std::uint16_t>(out, values, bytes);
-  if (1 + 4 * offsets + bytes > max_tuple_bytes) {
-    throw Error(ErrorCode::too_large, fmt::format("a tuple of {} bytes is past the limit of {} MiB",
-                                                  1 + 4 * offsets + bytes, max_tuple_bytes >> 20));
-  }
-  return write_row<std::uint32_t>(out, values, bytes);
+Row append_row(Buffer& out, std::span<const ValueView> values) { return append_items(out, values); }
+
+Row append_raw_row(Buffer& out, std::span<const std::string_view> columns) {
+  return append_items(out, columns);
 }
 
 Row read_row(Reader& reader) {

@@ -78,6 +78,9 @@ constexpr std::size_t number_width(std::int64_t number) {
 /// Appends the values as a row, which is valid until `out` grows. Throws `too_large`.
 Row append_row(Buffer& out, std::span<const ValueView> values);
 
+/// The same from columns' stored bytes.
+Row append_raw_row(Buffer& out, std::span<const std::string_view> columns);
+
 /// Reads a row and checks its offsets, though not its values. Throws `protocol`.
 Row read_row(Reader& reader);
 

@@ -14,6 +14,7 @@
 namespace tuplegrid {
 
 namespace net {
+struct Intent;
 class OperationBatch;
 class SpaceClient;
 }  // namespace net
@@ -82,6 +83,8 @@ class Batch {
   void run(std::function<void(std::vector<Result>)> done);
 
  private:
+  Batch& add(const net::Intent& intent);
+
   std::unique_ptr<net::OperationBatch> operations_;
 };
 

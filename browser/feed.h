@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "browser/conflated_queue.h"
+#include "browser/page_queue.h"
+#include "browser/snapshot.h"
+
+namespace tuplegrid::browser {
+
+/// One shard's events for one listener: initial values from a snapshot, which is read at the
+/// listener's pace, and then the changes made since that snapshot's instant.
+class Feed final : Subscriber {
+ public:
+  struct Page {
+    engine::Buffer events;
+    bool ends_initial_values = false;
+  };
+
+  /// `on_news` is called during a write that adds to the feed or fails its filter.
+  Feed(Followers& followers, const PredicatePointer& predicate, TimeScope scope, bool conflate,
+       std::function<void()> on_news);
+
+  /// Whether a page of initial values needs more steps. See Snapshot.
+  bool needs_steps() const;
+  void step();
+  void pause();
+
+  /// The next page, if there is one to send. Throws `filter_failed`.
+  std::optional<Page> pop();
+
+  bool synced() const { return synced_; }
+
+  /// How much waits because the listener is behind.
+  std::size_t backlog_bytes() const;
+
+ private:
+  void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
+  void add_initial(const engine::Stored& stored);
+
+  const engine::SpaceStore& space_;
+  std::function<void()> on_news_;
+  PageQueue changes_;
+  std::unique_ptr<ConflatedQueue> conflated_;
+  bool synced_ = false;
+  std::unique_ptr<Snapshot> snapshot_;
+  PageQueue initial_;
+  std::size_t handed_over_bytes_ = 0;
+  bool paused_ = false;
+  std::unique_ptr<Error> failure_;
+  Subscription subscription_;
+};
+
+}  // namespace tuplegrid::browser

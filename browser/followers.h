@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "browser/filter_index.h"
+#include "engine/store.h"
+
+namespace tuplegrid::browser {
+
+using Subscription = FilterIndex::Subscription;
+using PredicatePointer = std::shared_ptr<const engine::Predicate>;
+
+/// Is called in the middle of a write, so it only takes note: it neither writes nor subscribes.
+class Subscriber {
+ public:
+  virtual void on_change(const engine::Transition& transition, const FilterIndex::Match& match) = 0;
+
+ protected:
+  ~Subscriber() = default;
+};
+
+/// Passes a space's transitions to those whose filters they concern.
+class Followers final : engine::Observer {
+ public:
+  Followers(const engine::Store& store, engine::SpaceStore& space) : store_(store), space_(space) {}
+
+  const engine::Store& store() const { return store_; }
+  engine::SpaceStore& space() const { return space_; }
+
+  [[nodiscard]] Subscription subscribe(PredicatePointer predicate, Subscriber& subscriber) {
+    space_.set_observer(this);
+    return index_.subscribe(std::move(predicate), &subscriber);
+  }
+
+  /// Starts to load what a put of this row will need.
+  void prefetch(engine::Row row) const {
+    if (!index_.empty()) index_.prefetch(row);
+  }
+
+ private:
+  void on_transition(const engine::Transition& transition) override {
+    if (index_.empty()) return space_.set_observer(nullptr);
+    matches_.clear();
+    index_.find(transition.before != nullptr ? transition.before->row() : engine::Row(),
+                transition.after != nullptr ? transition.after->row() : engine::Row(), matches_);
+    for (const FilterIndex::Match& match : matches_) match.subscriber->on_change(transition, match);
+  }
+
+  const engine::Store& store_;
+  engine::SpaceStore& space_;
+  FilterIndex index_;
+  std::vector<FilterIndex::Match> matches_;
+};
+
+}  // namespace tuplegrid::browser

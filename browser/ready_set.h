@@ -1,0 +1,70 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "browser/followers.h"
+#include "engine/scan.h"
+#include "engine/sort_key.h"
+#include "tuplegrid/browser.h"
+
+namespace tuplegrid::browser {
+
+enum class BrowserKind : std::uint8_t { get, take, lock };
+
+/// The entries that a browser could return right now, in the order in which it would. One scan
+/// fills it and every write keeps it true, so `next` never looks at an entry that it can't have.
+class ReadySet final : Subscriber {
+ public:
+  using Keys = absl::btree_set<engine::SortKey>;
+
+  /// `on_news` is called when an entry is added or the filter fails, perhaps during a write.
+  ReadySet(Followers& followers, const PredicatePointer& predicate,
+           std::vector<engine::OrderTerm> order, BrowserKind kind, TimeScope scope,
+           std::function<void()> on_news);
+
+  /// Until it is filled, the set may lack entries.
+  bool filled() const { return !fill_; }
+  void fill_step();
+
+  const std::optional<Error>& failure() const { return failure_; }
+  const Keys& keys() const { return keys_; }
+
+  /// The entry to return next, of a set that isn't empty.
+  engine::RowId next() const;
+
+  /// Notes that the browser returns this entry.
+  void returned(const engine::Stored& stored);
+
+ private:
+  void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
+  bool in_scope(const engine::Stored& stored) const;
+  void offer(const engine::Stored& stored);
+  void erase(const engine::Stored& stored);
+  engine::SortKey rank_of(const engine::Stored& stored);
+  void fail(const Error& error);
+
+  std::vector<engine::OrderTerm> order_;
+  BrowserKind kind_;
+  TimeScope scope_;
+  std::function<void()> on_news_;
+  Keys keys_;
+  std::optional<Error> failure_;
+  std::unique_ptr<engine::Scan> fill_;
+  /// NEW: the versions at the start.
+  std::unique_ptr<engine::PartitionVersions> start_;
+  /// SNAPSHOT: the youngest entry at the start, and the entries returned since.
+  engine::OrderStamp youngest_;
+  absl::flat_hash_set<engine::OrderStamp> returned_;
+  /// GET without an `order_by` sweeps on from here, or one busy key would starve the younger ones.
+  std::optional<engine::SortKey> last_read_;
+  engine::Buffer scratch_;
+  Subscription subscription_;
+};
+
+}  // namespace tuplegrid::browser

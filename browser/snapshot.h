@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "browser/followers.h"
+#include "engine/scan.h"
+
+namespace tuplegrid::browser {
+
+/// Hands over each entry that matched when the snapshot was made, once, with the value that it had
+/// then. Most come from `step`; one that a write changes first is handed over during that write.
+class Snapshot final : Subscriber {
+ public:
+  using Receiver = std::function<void(const engine::Stored&)>;
+
+  Snapshot(Followers& followers, PredicatePointer predicate, Receiver receiver);
+
+  bool done() const { return scan_.done() && !failure_; }
+
+  /// Throws `filter_failed`.
+  void step();
+
+  /// Must be called before a write can follow. A snapshot that is read at once never subscribes.
+  void pause();
+
+ private:
+  void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
+
+  Followers& followers_;
+  PredicatePointer predicate_;
+  Receiver receiver_;
+  engine::Scan scan_;
+  std::optional<Subscription> subscription_;
+  std::optional<Error> failure_;
+};
+
+}  // namespace tuplegrid::browser

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include "tuplegrid/tuple.h"
+
+namespace tuplegrid::engine {
+
+/// Stored data depends on the number of partitions, so it never changes.
+inline constexpr unsigned partition_bits = 9;
+inline constexpr std::size_t partition_count = std::size_t{1} << partition_bits;
+using PartitionId = std::uint16_t;
+
+/// Rises each time that a partition starts to be led, so that no version is given twice.
+using Epoch = std::uint32_t;
+
+/// A change's version, which is also the fencing token of a lock that it takes. A sequence that
+/// outgrows its 32 bits carries into the epoch, so a new epoch must lie above `epoch_of` any
+/// version.
+constexpr Version version_of(Epoch epoch, std::uint64_t sequence) {
+  return (Version{epoch} << 32) + sequence;
+}
+constexpr Epoch epoch_of(Version version) { return static_cast<Epoch>(version >> 32); }
+
+/// A version for each partition.
+using PartitionVersions = std::array<Version, partition_count>;
+
+/// The `_id` of the entry that a change puts into a bag.
+constexpr std::int64_t bag_id(Version version, PartitionId partition) {
+  return static_cast<std::int64_t>(version << partition_bits | partition);
+}
+
+using SessionId = std::uint64_t;
+
+/// Nanoseconds since 1970, from a clock that never goes back while a process runs.
+using Time = std::chrono::nanoseconds;
+inline constexpr Time never = Time::max();
+
+constexpr Time after(Time start, std::chrono::nanoseconds wait) {
+  return wait >= never - start ? never : start + wait;
+}
+
+/// An entry's age: the time of the put that created it, raised to be unique on its shard.
+using OrderStamp = std::uint64_t;
+
+/// A row's place in its table. It stays while the entry does, and is then given to another.
+using RowId = std::uint32_t;
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,56 @@
+#include "engine/key.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <random>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace tuplegrid::engine {
+namespace {
+
+std::uint64_t secret_seed() {
+  static const std::uint64_t seed = [] {
+    std::random_device device;
+    return std::uniform_int_distribution<std::uint64_t>()(device);
+  }();
+  return seed;
+}
+
+}  // namespace
+
+KeyRef::KeyRef(Row row, const Column* columns, std::size_t size)
+    : row_(row), columns_(columns), size_(size), hash_(secret_seed()) {
+  for (std::size_t part = 0; part < size_; ++part) {
+    const std::string_view bytes = raw(part);
+    if (!bytes.empty()) hash_ = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash_);
+  }
+}
+
+Row KeyRef::append_to(Buffer& out) const {
+  absl::InlinedVector<std::string_view, 4> parts(size_);
+  for (std::size_t part = 0; part < size_; ++part) parts[part] = raw(part);
+  return append_raw_row(out, parts);
+}
+
+std::string KeyRef::bytes() const {
+  thread_local Buffer scratch;
+  scratch.clear();
+  return std::string(append_to(scratch).bytes());
+}
+
+std::uint64_t fixed_hash(ValueView value, std::uint64_t hash) {
+  if (has_bytes(value.type()) && !value.bytes().empty()) {
+    return XXH3_64bits_withSeed(value.bytes().data(), value.bytes().size(), hash);
+  }
+  const std::int64_t number = value.type() == Type::real && value.real() == 0 ? 0 : value.number();
+  return XXH3_64bits_withSeed(&number, sizeof number, hash);
+}
+
+PartitionId partition_of(const Schema& schema, const KeyRef& key) {
+  return partition_of_key(
+      schema, [&](std::size_t part) { return key.value(part, schema.type(schema.key()[part])); });
+}
+
+}  // namespace tuplegrid::engine

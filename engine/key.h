@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "engine/ids.h"
+#include "engine/value/row.h"
+#include "engine/value/schema.h"
+
+namespace tuplegrid::engine {
+
+/// A view of a key, either within a whole row or as a row of its own, with the hash by which this
+/// process looks it up. That hash has a secret seed, so nobody can choose keys that collide.
+class KeyRef {
+ public:
+  KeyRef() = default;
+  static KeyRef within(Row row, const Schema& schema) {
+    return {row, schema.key().data(), schema.key().size()};
+  }
+  static KeyRef alone(Row key) { return {key, nullptr, key.columns()}; }
+
+  std::size_t size() const { return size_; }
+  std::uint64_t hash() const { return hash_; }
+  std::string_view raw(std::size_t part) const { return row_.raw(column(part)); }
+  ValueView value(std::size_t part, Type type) const { return row_.value(column(part), type); }
+
+  bool is_key_of(Row row, std::span<const Column> key_columns) const {
+    for (std::size_t part = 0; part < size_; ++part) {
+      if (raw(part) != row.raw(key_columns[part])) return false;
+    }
+    return true;
+  }
+
+  /// Appends the key as a row of its own. Equal keys give equal bytes.
+  Row append_to(Buffer& out) const;
+  std::string bytes() const;
+
+ private:
+  KeyRef(Row row, const Column* columns, std::size_t size);
+  std::size_t column(std::size_t part) const { return columns_ != nullptr ? columns_[part] : part; }
+
+  Row row_;
+  const Column* columns_ = nullptr;
+  std::size_t size_ = 0;
+  std::uint64_t hash_ = 0;
+};
+
+/// Adds a value to a hash that is the same in every process and release, as partitions need.
+std::uint64_t fixed_hash(ValueView value, std::uint64_t hash);
+
+/// The partition of the entry whose distribution columns have the values that `value_in` gives.
+template <class ValueIn>
+PartitionId distribute(const Schema& schema, ValueIn value_in) {
+  std::uint64_t hash = 0;
+  for (const Column column : schema.distribution()) hash = fixed_hash(value_in(column), hash);
+  return hash % partition_count;
+}
+
+/// The partition of the key whose parts `part` gives.
+template <class Part>
+PartitionId partition_of_key(const Schema& schema, Part part) {
+  if (schema.is_bag()) return static_cast<std::uint64_t>(part(0).number()) % partition_count;
+  return distribute(schema, [&](Column column) {
+    std::size_t index = 0;
+    while (schema.key()[index] != column) ++index;
+    return part(index);
+  });
+}
+
+PartitionId partition_of(const Schema& schema, const KeyRef& key);
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,82 @@
+#include "engine/scan.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/plan.h"
+
+namespace tuplegrid::engine {
+namespace {
+
+constexpr std::size_t step_bytes = std::size_t{256} << 10;
+
+}  // namespace
+
+Scan::Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate,
+           const PartitionVersions& horizon)
+    : space_(space),
+      predicate_(std::move(predicate)),
+      horizon_(horizon),
+      candidates_(candidates(space, *predicate_)),
+      end_(space.table().end()) {
+  if (candidates_) end_ = candidates_->empty() ? 0 : candidates_->back() + 1;
+}
+
+void Scan::choose_ids() {
+  ids_.clear();
+  if (candidates_) {
+    const auto from = std::ranges::lower_bound(*candidates_, position_);
+    const auto to = from + std::min<std::ptrdiff_t>(Table::chunk_rows, candidates_->end() - from);
+    ids_.assign(from, std::lower_bound(from, to, end_));
+    position_ = ids_.empty() ? end_ : ids_.back() + 1;
+    return;
+  }
+  const std::size_t chunk = position_ / Table::chunk_rows;
+  const RowId stop = std::min<RowId>((chunk + 1) * Table::chunk_rows, end_);
+  if (space_.sketches().suits(predicate_->boxes())) {
+    space_.sketches().sift(chunk, predicate_->boxes(), ids_);
+    std::erase_if(ids_, [&](RowId id) { return id < position_ || id >= stop; });
+  } else {
+    ids_.resize(stop - position_);
+    std::iota(ids_.begin(), ids_.end(), position_);
+  }
+  position_ = stop;
+}
+
+void Scan::gather_rows() {
+  const Table& table = space_.table();
+  std::size_t bytes = 0;
+  for (const RowId id : ids_) {
+    const Stored* const stored = table.at(id);
+    if (stored == nullptr) continue;
+    found_.push_back(stored);
+    rows_.push_back(stored->row());
+    if (table.has_large_rows_near(id) && (bytes += stored->size()) >= step_bytes) {
+      position_ = id + 1;
+      return;
+    }
+  }
+}
+
+std::span<const Stored* const> Scan::step() {
+  found_.clear();
+  rows_.clear();
+  matching_.clear();
+  // A table that was emptied meanwhile has given up its ids.
+  end_ = std::min(end_, space_.table().end());
+  if (done()) return {};
+  choose_ids();
+  gather_rows();
+  predicate_->select(rows_, matching_);
+
+  std::size_t kept = 0;
+  constexpr std::size_t lookahead = 16;
+  for (std::size_t at = 0; at < matching_.size(); ++at) {
+    if (at + lookahead < matching_.size()) __builtin_prefetch(found_[matching_[at + lookahead]]);
+    const Stored* const stored = found_[matching_[at]];
+    if (stored->version <= horizon_[stored->partition]) found_[kept++] = stored;
+  }
+  return std::span(found_).first(kept);
+}
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/space_store.h"
+
+namespace tuplegrid::engine {
+
+/// Walks a table's matching rows in the order of their ids, a step at a time, with any writes
+/// between the steps. It passes over rows whose versions lie beyond its horizon.
+///
+/// With the store's positions as the horizon it sees one instant, provided that whoever drives it
+/// takes the old value of each row that a write changes while the scan still `owes` it.
+class Scan {
+ public:
+  Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate,
+       const PartitionVersions& horizon);
+
+  bool done() const { return position_ >= end_; }
+
+  /// Some more matching rows, perhaps none. Throws `filter_failed`.
+  std::span<const Stored* const> step();
+
+  bool owes(const Stored& stored) const {
+    return stored.id >= position_ && stored.version <= horizon_[stored.partition];
+  }
+
+ private:
+  void choose_ids();
+  void gather_rows();
+
+  SpaceStore& space_;
+  std::shared_ptr<const Predicate> predicate_;
+  PartitionVersions horizon_;
+  std::optional<std::vector<RowId>> candidates_;
+  RowId position_ = 0;
+  RowId end_;
+
+  std::vector<RowId> ids_;
+  std::vector<const Stored*> found_;
+  std::vector<Row> rows_;
+  std::vector<std::uint32_t> matching_;
+};
+
+}  // namespace tuplegrid::engine

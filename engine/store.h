@@ -1,0 +1,56 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <bitset>
+#include <memory>
+
+#include "engine/change.h"
+#include "engine/space_store.h"
+
+namespace tuplegrid::engine {
+
+using PartitionSet = std::bitset<partition_count>;
+
+/// All the data of one shard. `apply` is the one way to change it.
+class Store {
+ public:
+  Store(const PartitionSet& led, Epoch epoch);
+
+  bool leads(PartitionId partition) const { return partition < partition_count && led_[partition]; }
+
+  /// The last version of each partition that this shard leads, and 0 for the others. A scan that
+  /// takes only the rows at or below these sees one instant, and no other shard's rows.
+  const PartitionVersions& positions() const { return positions_; }
+
+  /// The same with no limit on versions, for a scan that wants rows as they are when it gets there.
+  PartitionVersions open_horizon() const;
+
+  /// No entry is younger.
+  OrderStamp last_stamp() const { return last_stamp_; }
+  OrderStamp next_stamp(Time now) const {
+    return std::max(last_stamp_ + 1, static_cast<OrderStamp>(now.count()));
+  }
+
+  /// The partition's next change, with no effects yet.
+  Change next_change(PartitionId partition, Origin origin) const {
+    return {partition, epoch_, positions_[partition] + 1 - version_of(epoch_, 0), origin};
+  }
+
+  void apply(const Change& change);
+
+  SpaceStore* find(SpaceId id) const {
+    const auto found = spaces_.find(id);
+    return found != spaces_.end() ? found->second.get() : nullptr;
+  }
+
+ private:
+  PartitionSet led_;
+  Epoch epoch_;
+  PartitionVersions positions_{};
+  OrderStamp last_stamp_ = 0;
+  absl::flat_hash_map<SpaceId, std::unique_ptr<SpaceStore>> spaces_;
+};
+
+}  // namespace tuplegrid::engine

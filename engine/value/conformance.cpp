@@ -1,0 +1,151 @@
+#include "engine/value/conformance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/value/calendar.h"
+#include "engine/value/validity.h"
+#include "tuplegrid/error.h"
+#include "tuplegrid/text.h"
+
+namespace tuplegrid::engine {
+namespace {
+
+[[noreturn]] void refuse_type(const Schema& schema, Column column, ValueView value) {
+  const bool quotable = flaw_in(value) == nullptr && (!has_bytes(value.type()) || value.bytes().size() <= 60);
+  refuse_field(schema, column,
+         fmt::format("is {}, and can't hold {} {}{}", to_string(schema.type(column)),
+                     quotable ? "the" : "this", to_string(value.type()),
+                     quotable ? fmt::format(" {}", value) : ""));
+}
+
+[[noreturn]] void refuse_key_size(const Schema& schema, std::size_t size) {
+  const std::string fields =
+      schema.is_bag() ? "_id" : fmt::format("{}", fmt::join(schema.definition().key, ", "));
+  throw Error(ErrorCode::invalid_tuple,
+              fmt::format("the key of {} is ({}), and {} {} given", schema.name(), fields, size,
+                          size == 1 ? "value was" : "values were"));
+}
+
+bool in_key(const Schema& schema, Column column) {
+  return std::ranges::find(schema.key(), column) != schema.key().end();
+}
+
+ValueView convert(const Schema& schema, Column column, ValueView value) {
+  const Type type = schema.type(column);
+  if (value.type() == Type::integer && type == Type::real) {
+    if (const auto real = exact_double(value.number())) return *real;
+  } else if (value.type() == Type::date && type == Type::timestamp && flaw_in(value) == nullptr) {
+    return ValueView::of_number(type, value.number() * microseconds_a_day);
+  } else if (value.type() == Type::text && type == Type::json) {
+    return ValueView::of_bytes(type, value.bytes());
+  } else if (value.type() == Type::text && (type == Type::date || type == Type::timestamp)) {
+    const auto time = (type == Type::date ? parse_date : parse_timestamp)(value.bytes());
+    if (time) return ValueView::of_number(type, *time);
+  }
+  refuse_type(schema, column, value);
+}
+
+void check_value(const Schema& schema, Column column, ValueView value) {
+  if (value.type() == Type::integer) return;
+  if (const char* flaw = flaw_in(value)) refuse_field(schema, column, flaw);
+}
+
+bool is_negative_zero(ValueView value) {
+  return value.type() == Type::real && value.number() == INT64_MIN;
+}
+
+Column column_named(const Schema& schema, std::string_view name) {
+  if (const auto column = schema.find(name)) return *column;
+  throw UnknownField(schema.unknown_field(name));
+}
+
+}  // namespace
+
+void refuse_field(const Schema& schema, std::size_t column, std::string_view why) {
+  throw Error(ErrorCode::invalid_tuple, fmt::format("the field {} of {} {}",
+                                                    quote_name(schema.columns()[column].name),
+                                                    schema.name(), why));
+}
+
+ValueView conform(const Schema& schema, Column column, ValueView value) {
+  if (value.type() != schema.type(column)) [[unlikely]] {
+    if (value.is_null()) return value;
+    value = convert(schema, column, value);
+  }
+  check_value(schema, column, value);
+  return is_negative_zero(value) && in_key(schema, column) ? ValueView(0.0) : value;
+}
+
+[[gnu::flatten]] ColumnSet conform_fields(const Schema& schema, TupleView tuple, Values& values) {
+  thread_local std::vector<FieldView> room;
+  if (room.size() < tuple.size()) room.resize(tuple.size());
+  const std::span<const Field> columns = schema.columns();
+  values.assign(columns.size(), ValueView());
+  ColumnSet given;
+  // Fields mostly come in their declared order, which spares the look-up.
+  Column column = schema.first_field();
+  for (const FieldView& field : std::span(tuple.fields(room.data()), tuple.size())) {
+    if (column >= columns.size() || columns[column].name != field.name) [[unlikely]] {
+      column = column_named(schema, field.name);
+    }
+    if (given[column]) refuse_field(schema, column, "is given twice");
+    given[column] = true;
+    values[column] = conform(schema, column, field.value);
+    ++column;
+  }
+  return given;
+}
+
+void require_fields(const Schema& schema, std::span<const ValueView> values) {
+  for (std::size_t column = 0; column < values.size(); ++column) {
+    if (values[column].is_null() && schema.columns()[column].required) {
+      refuse_field(schema, column, "is required, and is missing or NULL");
+    }
+  }
+}
+
+void conform_key(const Schema& schema, KeyView key, Values& parts) {
+  if (key.size() != schema.key().size()) refuse_key_size(schema, key.size());
+  parts.clear();
+  for (const Column column : schema.key()) {
+    parts.push_back(conform(schema, column, key[parts.size()]));
+    if (parts.back().is_null()) refuse_field(schema, column, "is in the key, and can't be NULL");
+  }
+}
+
+void check_raw(const Schema& schema, Column column, Row row, std::size_t column_in_row) {
+  const std::string_view raw = row.raw(column_in_row);
+  if (raw.empty()) return;
+  const Type type = schema.type(column);
+  const ValueView value = row.value(column_in_row, type);
+  const bool well_formed = has_bytes(type)      ? raw.back() == 0
+                           : type == Type::real ? raw.size() == sizeof(double)
+                                                : raw.size() == number_width(value.number());
+  if (!well_formed || (is_negative_zero(value) && in_key(schema, column))) {
+    refuse_field(schema, column, "is malformed");
+  }
+  check_value(schema, column, value);
+}
+
+[[gnu::flatten]] void check_row(const Schema& schema, Row row) {
+  const std::span<const Field> columns = schema.columns();
+  if (row.columns() > columns.size()) {
+    throw Error(ErrorCode::invalid_tuple, fmt::format("a row has more fields than {}", schema.name()));
+  }
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (columns[column].required && row.raw(column).empty()) refuse_field(schema, column, "is required");
+    check_raw(schema, column, row, column);
+  }
+}
+
+void check_key(const Schema& schema, Row key) {
+  if (key.columns() != schema.key().size()) refuse_key_size(schema, key.columns());
+  for (std::size_t part = 0; part < schema.key().size(); ++part) {
+    if (key.raw(part).empty()) refuse_field(schema, schema.key()[part], "is required");
+    check_raw(schema, schema.key()[part], key, part);
+  }
+}
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,1 @@
+tuplegrid_part(tuplegrid_client tuplegrid_protocol Threads::Threads)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "net/client/callback_thread.h"
+#include "net/protocol/link.h"
+
+namespace tuplegrid::net {
+
+/// Gives the message to the log, or to standard error if there is none.
+void write_log(const Log& log, std::string_view message);
+
+/// What all the handles of one session share.
+class Client {
+ public:
+  Client(std::unique_ptr<Link> link, GridOptions options);
+
+  Link& link() const { return *link_; }
+  std::size_t shard_count() const { return shard_count_; }
+  const GridOptions& options() const { return options_; }
+
+  CallbackThread& callbacks() { return callbacks_; }
+
+  /// Calls users' executors, which must neither be called under a grid's lock nor wait behind a
+  /// slow callback.
+  CallbackThread& dispatcher() { return dispatcher_; }
+
+  HandleId new_handle() { return ++handles_; }
+
+  /// Throws the answer's error.
+  Answer call(ShardId shard, const Request& request);
+
+  void close();
+
+ private:
+  std::unique_ptr<Link> link_;
+  std::size_t shard_count_;
+  GridOptions options_;
+  CallbackThread callbacks_;
+  CallbackThread dispatcher_;
+  std::atomic<HandleId> handles_ = 0;
+};
+
+}  // namespace tuplegrid::net

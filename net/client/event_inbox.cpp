@@ -1,0 +1,87 @@
+#include "net/client/event_inbox.h"
+
+#include <algorithm>
+
+namespace tuplegrid::net {
+
+unsigned EventInbox::restart() {
+  const std::lock_guard lock(mutex_);
+  std::ranges::fill(shards_, Stage::opening);
+  initial_.clear();
+  changes_.clear();
+  overflowed_ = false;
+  return ++generation_;
+}
+
+void EventInbox::receive(unsigned generation, ShardId shard, const Reply& reply) {
+  const std::lock_guard lock(mutex_);
+  if (generation != generation_ || closed_) return;
+  Stage& stage = shards_[shard];
+  const auto mark = static_cast<PageMark>(reply.count);
+  if (stage == Stage::opening) {
+    if (reply.failed()) refusal_ = reply.to_error();
+    stage = Stage::initial;
+    news_.notify_all();
+  }
+  if (reply.failed()) {
+    if (!error_) error_ = reply.to_error();
+  } else if (mark == PageMark::overflow) {
+    overflowed_ = true;
+    initial_.clear();
+    changes_.clear();
+  } else if (!overflowed_) {
+    (stage == Stage::initial ? initial_ : changes_)
+        .emplace_back(Page{shard, mark})
+        .answer.add(reply);
+    if (mark == PageMark::synced) stage = Stage::changes;
+  }
+  ring();
+}
+
+void EventInbox::ring() {
+  if (!std::exchange(reader_waits_, false)) return;
+  wake_ ? wake_() : news_.notify_all();
+}
+
+std::optional<Error> EventInbox::await_opening() {
+  std::unique_lock lock(mutex_);
+  news_.wait(lock, [&] { return std::ranges::count(shards_, Stage::opening) == 0; });
+  return refusal_;
+}
+
+std::optional<EventInbox::Page> EventInbox::take(bool initial) {
+  const std::lock_guard lock(mutex_);
+  if (overflowed_ && !error_) return Page{.mark = PageMark::overflow};
+  std::list<Page>& pages = initial ? initial_ : changes_;
+  if (pages.empty()) {
+    if (error_) return Page{.answer = {error_, 0, {}, {}}};
+    reader_waits_ = true;
+    return std::nullopt;
+  }
+  Page page = std::move(pages.front());
+  pages.pop_front();
+  return page;
+}
+
+bool EventInbox::await_news(Duration timeout) {
+  std::unique_lock lock(mutex_);
+  const auto rung = [&] { return !reader_waits_ || closed_; };
+  // A wait of centuries would overflow the clock.
+  constexpr std::chrono::years longest(100);
+  return news_.wait_for(lock, std::min<Duration>(timeout, longest), rung);
+}
+
+void EventInbox::on_ring(std::function<void()> wake) {
+  const std::lock_guard lock(mutex_);
+  wake_ = std::move(wake);
+}
+
+void EventInbox::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  initial_.clear();
+  changes_.clear();
+  news_.notify_all();
+}
+
+}  // namespace tuplegrid::net

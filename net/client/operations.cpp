@@ -1,0 +1,168 @@
+#include "net/client/operations.h"
+
+#include <fmt/format.h>
+
+#include "net/client/held_lock.h"
+
+namespace tuplegrid::net {
+namespace {
+
+// A shard does a request in one go, so this bounds how long others wait behind it.
+constexpr std::size_t request_target_bytes = std::size_t{256} << 10;
+
+Request operate_request(const SpaceClient& space, const engine::Buffer& body) {
+  Request request = space.request(Verb::operate);
+  request.timeout = std::max(space.client().options().lock_wait, no_wait);
+  request.body = body.view();
+  return request;
+}
+
+void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCode code,
+          engine::PartitionId partition, const Outcome& outcome) {
+  const SchemaPointer& schema = space->schema();
+  if (outcome.error != ErrorCode{}) {
+    result.error.emplace(outcome.error, std::string(outcome.message));
+  } else if (code == OperationCode::lock || code == OperationCode::lock_entry) {
+    if (outcome.version != 0) result.lock = make_lock(space, outcome);
+  } else {
+    result.version = outcome.version;
+    if (outcome.entry.row) result.entry = outcome.entry.to_entry(schema);
+    if (code <= OperationCode::put_if_absent && schema->is_bag()) {
+      result.id = engine::bag_id(outcome.version, partition);
+    }
+  }
+}
+
+}  // namespace
+
+Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) {
+  // No caller's code runs while these are in use, so one set serves a whole thread.
+  thread_local struct {
+    engine::Buffer body;
+    Call call;
+  } scratch;
+  auto& [body, call] = scratch;
+  const Draft draft(*space, intent);
+  body.clear();
+  draft.append_to(body);
+  call.shard = shard_of(draft.partition(), space->client().shard_count());
+  call.request = operate_request(*space, body);
+  call.answer.clear();
+  space->call({&call, 1});
+  throw_first_error({&call, 1});
+
+  Result result;
+  engine::Reader reader(call.answer.body.view());
+  fill(result, space, intent.code, draft.partition(), Outcome::read(reader));
+  if (result.error) throw Error(*result.error);
+  return result;
+}
+
+OperationBatch::OperationBatch(std::shared_ptr<SpaceClient> space)
+    : space_(std::move(space)), open_part_(space_->client().shard_count()) {}
+
+OperationBatch::Part& OperationBatch::part_for(ShardId shard) {
+  std::size_t& open = open_part_[shard];
+  if (open == 0 || parts_[open - 1].items.size() == max_operations_a_request ||
+      parts_[open - 1].body.size() >= request_target_bytes) {
+    open = ++parts_used_;
+    parts_.resize(std::max(parts_.size(), open));
+    calls_.resize(parts_.size());
+    calls_[open - 1].shard = shard;
+  }
+  return parts_[open - 1];
+}
+
+void OperationBatch::add(const Intent& intent) {
+  try {
+    const Draft draft(*space_, intent);
+    Part& part = part_for(shard_of(draft.partition(), open_part_.size()));
+    draft.append_to(part.body);
+    part.items.push_back({static_cast<std::uint32_t>(size_++), draft.partition(), intent.code});
+  } catch (const Error& error) {
+    refuse(error);
+  }
+}
+
+void OperationBatch::prepare_calls() {
+  for (auto& [lock, held] : locks_) held->ended = true;
+  locks_.clear();
+  for (std::size_t at = 0; at < parts_used_; ++at) {
+    calls_[at].request = operate_request(*space_, parts_[at].body);
+  }
+}
+
+std::vector<Result> OperationBatch::collect() {
+  std::vector<Result> results(std::exchange(size_, 0));
+  for (auto& [position, error] : refused_) results[position].error = error;
+  refused_.clear();
+  std::ranges::fill(open_part_, 0);
+  for (std::size_t at = 0, used = std::exchange(parts_used_, 0); at < used; ++at) {
+    Answer& answer = calls_[at].answer;
+    std::vector<Item>& items = parts_[at].items;
+    std::bitset<max_operations_a_request> answered;
+    try {
+      space_->absorb(answer);
+      for (engine::Reader reader(answer.body.view()); !reader.empty();) {
+        const Outcome outcome = Outcome::read(reader);
+        if (outcome.index >= items.size()) throw Error(ErrorCode::protocol, "a reply is malformed");
+        const Item& item = items[outcome.index];
+        fill(results[item.position], space_, item.code, item.partition, outcome);
+        answered[outcome.index] = true;
+      }
+    } catch (const Error& error) {
+      answer.error = error;
+    }
+    for (std::size_t index = 0; answer.error && index < items.size(); ++index) {
+      if (!answered[index]) results[items[index].position].error = answer.error;
+    }
+    answer.clear();
+    items.clear();
+    parts_[at].body.clear();
+  }
+  return results;
+}
+
+std::vector<Result> OperationBatch::run() {
+  prepare_calls();
+  space_->link().call(std::span(calls_).first(parts_used_));
+  return collect();
+}
+
+// Reply handlers only borrow it: it ends on the callback thread, where a caller's code may run.
+struct OperationBatch::Flight {
+  OperationBatch batch;
+  std::function<void(std::vector<Result>)> done;
+  std::atomic<std::size_t> unanswered;
+
+  void count_down() {
+    if (--unanswered > 0) return;
+    batch.space_->client().callbacks().post([this] { std::unique_ptr<Flight>(this)->finish(); });
+  }
+
+  void finish() {
+    try {
+      std::vector<Result> results = batch.collect();
+      if (done) done(std::move(results));
+    } catch (const std::exception& error) {
+      write_log(batch.space_->client().options().log,
+                fmt::format("the callback of a batch threw: {}", error.what()));
+    }
+  }
+};
+
+void OperationBatch::start(std::function<void(std::vector<Result>)> done) {
+  prepare_calls();
+  const std::size_t parts = parts_used_;
+  auto* flight =
+      new Flight{std::exchange(*this, OperationBatch(space_)), std::move(done), parts + 1};
+  for (Call& call : std::span(flight->batch.calls_).first(parts)) {
+    space_->link().start(call.shard, call.request, [flight, &call](const Reply& reply) {
+      call.answer.add(reply);
+      if (reply.last) flight->count_down();
+    });
+  }
+  flight->count_down();
+}
+
+}  // namespace tuplegrid::net

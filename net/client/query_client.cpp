@@ -1,0 +1,76 @@
+#include "net/client/query_client.h"
+
+#include <algorithm>
+
+#include "engine/entry_record.h"
+#include "net/protocol/bodies.h"
+
+namespace tuplegrid::net {
+namespace {
+
+bool has_more(const Call& page) { return page.answer.count != 0; }
+
+}  // namespace
+
+QueryClient::QueryClient(std::shared_ptr<SpaceClient> space, const Filter& filter,
+                         const QueryOptions& options)
+    : space_(std::move(space)),
+      handle_(space_->client().new_handle()),
+      remaining_(options.limit.value_or(UINT64_MAX)) {
+  const engine::Buffer body =
+      Selection{.filter = filter, .order_by = options.order_by, .limit = remaining_}.encode();
+  Request request = space_->request(Verb::query, handle_);
+  request.body = body.view();
+  pages_ = to_each_shard(request, space_->client().shard_count());
+  space_->call(pages_);
+  if (std::ranges::any_of(pages_, [](const Call& page) { return page.answer.error.has_value(); })) {
+    close();
+  }
+  throw_first_error(pages_);
+  for (const Call& page : pages_) readers_.emplace_back(page.answer.body.view());
+}
+
+QueryClient::~QueryClient() { close(); }
+
+void QueryClient::close() {
+  if (std::ranges::any_of(pages_, has_more)) space_->close_handle(handle_);
+  for (Call& page : pages_) page.answer.count = 0;
+}
+
+engine::Reader& QueryClient::unread(ShardId shard) {
+  Call& page = pages_[shard];
+  while (readers_[shard].empty() && has_more(page)) {
+    // An error stays, so that no later call takes the result to be whole.
+    if (!page.answer.error) {
+      page.request = space_->request(Verb::fetch, handle_);
+      page.answer.clear();
+      space_->call({&page, 1});
+    }
+    throw_first_error({&page, 1});
+    readers_[shard] = engine::Reader(page.answer.body.view());
+  }
+  return readers_[shard];
+}
+
+std::optional<ShardId> QueryClient::next_shard() {
+  std::optional<ShardId> best;
+  std::string_view best_rank;
+  for (ShardId shard = 0; shard < pages_.size(); ++shard) {
+    engine::Reader ahead = unread(shard);
+    if (ahead.empty()) continue;
+    const std::string_view rank = ahead.take_sized();
+    if (rank.empty()) return shard;
+    if (!best || rank < best_rank) std::tie(best, best_rank) = std::pair(shard, rank);
+  }
+  return best;
+}
+
+std::optional<Entry> QueryClient::next() {
+  const std::optional<ShardId> shard = remaining_ > 0 ? next_shard() : std::nullopt;
+  if (!shard) return close(), std::nullopt;
+  --remaining_;
+  readers_[*shard].take_sized();
+  return engine::EntryRecord::read(readers_[*shard]).to_entry(space_->schema());
+}
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,161 @@
+#include "tuplegrid/space.h"
+
+#include "net/client/browser_client.h"
+#include "net/client/listener_client.h"
+#include "net/client/operations.h"
+#include "net/client/query_client.h"
+
+namespace tuplegrid {
+
+using browser::BrowserKind;
+using net::Intent;
+using net::OperationCode;
+using net::Verb;
+
+namespace {
+
+std::optional<Version> if_written(const Result& result) {
+  return result.version != 0 ? std::optional(result.version) : std::nullopt;
+}
+
+std::vector<net::Call> ask_each_shard(net::SpaceClient& space, Verb verb, const Filter& filter) {
+  const engine::Buffer body = net::Selection{filter}.encode();
+  net::Request request = space.request(verb, space.client().new_handle());
+  request.body = body.view();
+  return space.call_each(request);
+}
+
+std::uint64_t total(const std::vector<net::Call>& calls) {
+  std::uint64_t sum = 0;
+  for (const net::Call& call : calls) sum += call.answer.count;
+  return sum;
+}
+
+}  // namespace
+
+Space::Space(std::shared_ptr<net::SpaceClient> client) : client_(std::move(client)) {}
+
+const std::string& Space::name() const { return client_->schema()->name(); }
+
+Definition Space::definition() const {
+  client_->refresh();
+  return client_->schema()->definition();
+}
+
+Version Space::put(TupleView tuple) const {
+  return run_one(client_, Intent::on_tuple(OperationCode::put, tuple)).version;
+}
+
+std::int64_t Space::add(TupleView tuple) const {
+  if (!client_->schema()->is_bag()) {
+    throw Error(ErrorCode::invalid_argument, name() + " has a primary key: use put, not add");
+  }
+  return run_one(client_, Intent::on_tuple(OperationCode::put, tuple)).id;
+}
+
+std::optional<Version> Space::put_if_absent(TupleView tuple) const {
+  return if_written(run_one(client_, Intent::on_tuple(OperationCode::put_if_absent, tuple)));
+}
+
+std::optional<Version> Space::compare_and_put(Version expected, TupleView tuple) const {
+  return if_written(
+      run_one(client_, Intent::on_tuple(OperationCode::put_if_version, tuple, expected)));
+}
+
+std::optional<Version> Space::compare_and_put(TupleView expected, TupleView tuple) const {
+  return if_written(run_one(client_, Intent::to_swap(expected, tuple)));
+}
+
+std::optional<Entry> Space::update(KeyView key, const Update& update) const {
+  return run_one(client_, Intent::to_update(key, update)).entry;
+}
+
+std::optional<Entry> Space::get(KeyView key, Duration timeout) const {
+  return run_one(client_, Intent::waiting(OperationCode::get, key, timeout)).entry;
+}
+
+std::optional<Entry> Space::take(KeyView key, Duration timeout) const {
+  return run_one(client_, Intent::waiting(OperationCode::take, key, timeout)).entry;
+}
+
+std::optional<Entry> Space::compare_and_take(KeyView key, Version expected) const {
+  return run_one(client_, Intent::on_key(OperationCode::take_if_version, key, expected)).entry;
+}
+
+std::optional<Entry> Space::compare_and_take(TupleView expected) const {
+  return run_one(client_, Intent::on_tuple(OperationCode::take_if_equal, expected)).entry;
+}
+
+std::optional<Lock> Space::lock(KeyView key, LockOptions options) const {
+  return run_one(client_, Intent::to_lock(key, options)).lock;
+}
+
+Batch Space::batch() const { return Batch(client_); }
+
+void Space::check(TupleView tuple) const {
+  thread_local engine::Buffer scratch;
+  scratch.clear();
+  net::Draft(*client_, Intent::on_tuple(OperationCode::put, tuple)).append_to(scratch);
+}
+
+Cursor Space::query(const Filter& filter, const QueryOptions& options) const {
+  return Cursor(std::make_unique<net::QueryClient>(client_, filter, options));
+}
+
+std::uint64_t Space::count(const Filter& filter) const {
+  return total(ask_each_shard(*client_, Verb::count, filter));
+}
+
+std::uint64_t Space::clear(const Filter& filter) const {
+  return total(ask_each_shard(*client_, Verb::clear, filter));
+}
+
+std::string Space::explain(const Filter& filter) const {
+  const std::vector<net::Call> plans = ask_each_shard(*client_, Verb::explain, filter);
+  std::string text;
+  for (const net::Call& plan : plans) {
+    if (plans.size() > 1) text.append("shard ").append(std::to_string(plan.shard)).append(":\n");
+    text += plan.answer.body.view();
+  }
+  return text;
+}
+
+std::optional<Entry> Space::get_any(const Filter& filter, Duration timeout) const {
+  // The browser comes first, so that a put between the query and the wait isn't missed.
+  std::optional<Browser> later;
+  if (timeout > no_wait) later = get_browser(filter, {.scope = TimeScope::new_entries});
+  std::optional<Entry> entry = query(filter, {.limit = 1}).next();
+  return entry || !later ? entry : later->next(timeout);
+}
+
+std::optional<Entry> Space::take_any(const Filter& filter, Duration timeout) const {
+  return take_browser(filter).next(timeout);
+}
+
+Browser Space::get_browser(const Filter& filter, const BrowserOptions& options) const {
+  return Browser(std::make_unique<net::BrowserClient>(client_, BrowserKind::get, filter, options));
+}
+
+Browser Space::take_browser(const Filter& filter, const BrowserOptions& options) const {
+  return Browser(std::make_unique<net::BrowserClient>(client_, BrowserKind::take, filter, options));
+}
+
+LockBrowser Space::lock_browser(const Filter& filter, const BrowserOptions& options) const {
+  return LockBrowser(
+      std::make_unique<net::BrowserClient>(client_, BrowserKind::lock, filter, options));
+}
+
+Listener Space::listen(const Filter& filter, std::function<void(const Event&)> callback,
+                       const ListenOptions& options) const {
+  if (!callback) throw Error(ErrorCode::invalid_argument, "a listener needs a callback");
+  auto listener =
+      std::make_shared<net::ListenerClient>(client_, filter, std::move(callback), options);
+  listener->start();
+  return Listener(std::move(listener));
+}
+
+EventBrowser Space::event_browser(const Filter& filter, const ListenOptions& options) const {
+  return {std::make_shared<net::EventStream>(client_, filter, options), options.timeout};
+}
+
+}  // namespace tuplegrid

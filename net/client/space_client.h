@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "net/client/client.h"
+
+namespace tuplegrid::net {
+
+using SchemaPointer = std::shared_ptr<const engine::Schema>;
+
+/// What all the handles on one space share: its client, and the latest definition seen.
+class SpaceClient {
+ public:
+  SpaceClient(std::shared_ptr<Client> client, std::string_view definition);
+
+  Client& client() const { return *client_; }
+  Link& link() const { return client_->link(); }
+
+  /// The reference stays good, though a later call may give a later version.
+  const SchemaPointer& schema() const { return *latest_.load(std::memory_order_acquire); }
+
+  /// Takes note of the definition that came with a reply, if one did.
+  void learn(std::string_view definition) {
+    if (!definition.empty()) adopt(definition);
+  }
+
+  /// Asks the grid for the definition. Throws `no_such_space`.
+  void refresh();
+
+  Request request(Verb verb, HandleId handle = 0) const {
+    const engine::Schema& known = *schema();
+    return {.verb = verb, .space = known.id(), .definition = known.version(), .handle = handle};
+  }
+
+  /// Makes the calls, and learns from their answers. Errors stay in the answers.
+  void call(std::span<Call> calls);
+
+  /// Learns from the answer, and names the space in its error if the shard couldn't.
+  void absorb(Answer& answer);
+
+  /// The same request to each shard. Throws the first error.
+  std::vector<Call> call_each(const Request& request);
+
+  /// Ends a handle on every shard, without waiting.
+  void close_handle(HandleId handle) const;
+
+  /// Spreads the puts into a bag.
+  engine::PartitionId next_partition() {
+    // Two threads that get the same number do no harm, so the step needn't be atomic.
+    const unsigned turn = turn_.load(std::memory_order_relaxed);
+    turn_.store(turn + 1, std::memory_order_relaxed);
+    return turn % engine::partition_count;
+  }
+
+ private:
+  void adopt(std::string_view definition);
+
+  std::shared_ptr<Client> client_;
+  std::mutex mutex_;
+  std::list<SchemaPointer> versions_;
+  std::atomic<const SchemaPointer*> latest_ = nullptr;
+  std::atomic<unsigned> turn_;
+};
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,110 @@
+#include "net/member/acceptor.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <asio/ip/tcp.hpp>
+#include <asio/steady_timer.hpp>
+
+#include "net/client/client.h"
+#include "net/member/connections.h"
+#include "net/member/embedded_link.h"
+
+namespace tuplegrid {
+
+using asio::ip::tcp;
+
+namespace net {
+
+struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
+  Listening(Member& member, Log given_log)
+      : acceptor(member.shard(0).loop().context()),
+        pause(acceptor.get_executor()),
+        connections(std::make_shared<Connections>(member, given_log)),
+        log(std::move(given_log)) {}
+
+  void bind(const Address& address) {
+    const tcp::endpoint endpoint =
+        *tcp::resolver(acceptor.get_executor())
+             .resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service)
+             .begin();
+    if (!endpoint.address().is_loopback()) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("{} is not a loopback address, and without TLS and credentials "
+                              "anyone who reached it could read and change the data",
+                              address.host));
+    }
+    acceptor.open(endpoint.protocol());
+    fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
+    acceptor.set_option(tcp::acceptor::reuse_address(true));
+    acceptor.bind(endpoint);
+    acceptor.listen();
+  }
+
+  void accept() {
+    acceptor.async_accept(
+        [this, self = shared_from_this()](std::error_code error, tcp::socket socket) {
+          if (!acceptor.is_open()) return;
+          if (error) return retry_later(error);
+          // If the client has gone already, the first read will tell.
+          std::ignore = socket.set_option(tcp::no_delay(true), error);
+          fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+          connections->greet(Socket(socket.release()));
+          accept();
+        });
+  }
+
+  // Out of descriptors, most likely, and trying again at once would only spin.
+  void retry_later(std::error_code error) {
+    write_log(log, fmt::format("can't accept a connection: {}", error.message()));
+    pause.expires_after(std::chrono::milliseconds(250));
+    pause.async_wait([self = shared_from_this()](std::error_code) {
+      if (self->acceptor.is_open()) self->accept();
+    });
+  }
+
+  tcp::acceptor acceptor;
+  asio::steady_timer pause;
+  std::shared_ptr<Connections> connections;
+  Log log;
+};
+
+Acceptor::Acceptor(std::shared_ptr<Member> member, const Address& address, Log log)
+    : member_(std::move(member)),
+      listening_(std::make_shared<Listening>(*member_, std::move(log))) {
+  try {
+    listening_->bind(address);
+  } catch (const std::system_error& error) {
+    throw Error(ErrorCode::unavailable,
+                fmt::format("can't listen on {}: {}", address.to_string(), error.code().message()));
+  }
+  const tcp::endpoint bound = listening_->acceptor.local_endpoint();
+  address_ = {bound.address().to_string(), bound.port()};
+  member_->shard(0).loop().run([&] { listening_->accept(); });
+}
+
+Acceptor::~Acceptor() {
+  member_->shard(0).loop().run([&] {
+    std::error_code ignored;
+    std::ignore = listening_->acceptor.close(ignored);
+  });
+  listening_->connections->close();
+}
+
+}  // namespace net
+
+Server::Server(const ServerOptions& options) {
+  const auto address = net::Address::parse(options.listen);
+  acceptor_ = std::make_unique<net::Acceptor>(net::Member::start(options.member, options.poll),
+                                              address, options.log);
+}
+
+Server::~Server() = default;
+
+std::string Server::address() const { return acceptor_->address().to_string(); }
+
+Grid Server::grid(const GridOptions& options) const {
+  return open_embedded(acceptor_->member(), options);
+}
+
+}  // namespace tuplegrid

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "net/member/member.h"
+#include "net/member/socket.h"
+#include "tuplegrid/server.h"
+
+namespace tuplegrid::net {
+
+/// Serves a member on one port. Each connection says which shard it is for, and is then moved to
+/// that shard's loop. Ending it closes them all.
+class Acceptor {
+ public:
+  Acceptor(std::shared_ptr<Member> member, const Address& address, Log log);
+  ~Acceptor();
+
+  const std::shared_ptr<Member>& member() const { return member_; }
+  const Address& address() const { return address_; }
+
+ private:
+  struct Listening;
+
+  std::shared_ptr<Member> member_;
+  Address address_;
+  std::shared_ptr<Listening> listening_;
+};
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,132 @@
+#include "net/member/catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/filter/declaration.h"
+#include "net/protocol/message.h"
+
+namespace tuplegrid::net {
+namespace {
+
+std::string describe(const Index& index) {
+  return fmt::format("{} index on ({})", index.kind == IndexKind::hash ? "a hash" : "an ordered",
+                     fmt::join(index.fields, ", "));
+}
+
+std::string describe(const Field& field) {
+  return fmt::format("the field {} {}{}", quote_name(field.name), to_string(field.type),
+                     field.required ? " NOT NULL" : "");
+}
+
+/// All that a definition says, as phrases that can be compared and shown.
+std::vector<std::string> traits_of(const Definition& definition) {
+  std::vector<std::string> traits;
+  for (const Field& field : definition.fields) traits.push_back(describe(field));
+  traits.push_back(definition.key.empty()
+                       ? "no primary key"
+                       : fmt::format("the primary key ({})", fmt::join(definition.key, ", ")));
+  const SpaceOptions& options = definition.options;
+  for (const Index& index : options.indexes) traits.push_back(describe(index));
+  if (options.is_volatile) traits.emplace_back("volatile");
+  if (!options.distribute_by.empty()) {
+    traits.push_back(fmt::format("distribute-by ({})", fmt::join(options.distribute_by, ", ")));
+  }
+  for (const auto& [name, value] : options.labels) {
+    traits.push_back(fmt::format("the label {}={}", name, value));
+  }
+  return traits;
+}
+
+/// Empty if there is none that matters. Names ignore case, and the order of indexes means nothing.
+std::string difference(const Definition& existing, const Definition& wanted) {
+  std::vector<std::string> only_existing = traits_of(existing);
+  std::vector<std::string> only_wanted;
+  for (std::string& trait : traits_of(wanted)) {
+    const bool is_label = trait.starts_with("the label");
+    const auto same = [&](const std::string& other) {
+      return is_label ? other == trait : engine::same_name(other, trait);
+    };
+    if (std::erase_if(only_existing, same) == 0) only_wanted.push_back(std::move(trait));
+  }
+  std::vector<std::string> parts;
+  if (!only_existing.empty())
+    parts.push_back(fmt::format("it has {}", fmt::join(only_existing, ", ")));
+  if (!only_wanted.empty())
+    parts.push_back(fmt::format("you asked for {}", fmt::join(only_wanted, ", ")));
+  if (parts.empty() && !std::ranges::equal(existing.fields, wanted.fields, engine::same_name,
+                                           &Field::name, &Field::name)) {
+    parts.push_back(fmt::format("its fields are in another order: {}", to_declaration(existing)));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+void add_fields(Definition& definition, const engine::Schema& schema,
+                std::string_view declaration) {
+  const Definition added = engine::parse_declaration(declaration);
+  for (const Field& field : added.fields) {
+    if (field.required || !added.key.empty()) {
+      throw Error(ErrorCode::invalid_definition,
+                  "an added field can be neither NOT NULL nor a key, since older entries lack it");
+    }
+    const auto column = schema.find(field.name);
+    if (!column || *column < schema.first_field()) {
+      definition.fields.push_back(field);
+    } else if (const Field& known = schema.columns()[*column];
+               known.type != field.type || known.required) {
+      throw Error(ErrorCode::definition_conflict,
+                  fmt::format("{} has {} already", schema.name(), describe(known)));
+    }
+  }
+}
+
+void drop_index(Definition& definition, const Index& dropped) {
+  const auto same = [&](const Index& index) {
+    return index.kind == dropped.kind &&
+           std::ranges::equal(index.fields, dropped.fields, engine::same_name);
+  };
+  if (std::erase_if(definition.options.indexes, same) > 0) return;
+  throw Error(ErrorCode::invalid_definition,
+              fmt::format("{} doesn't have {}", definition.name, describe(dropped)));
+}
+
+}  // namespace
+
+Catalog::SchemaPointer Catalog::find(std::string_view name) const {
+  const auto found = spaces_.find(name);
+  return found != spaces_.end() ? found->second : nullptr;
+}
+
+Catalog::SchemaPointer Catalog::create(Definition definition) {
+  auto schema = std::make_shared<const engine::Schema>(std::move(definition), last_id_ + 1);
+  SchemaPointer existing = find(schema->name());
+  if (!existing) return ++last_id_, spaces_[schema->name()] = schema;
+  const std::string differs = difference(existing->definition(), schema->definition());
+  if (differs.empty()) return existing;
+  throw Error(
+      ErrorCode::definition_conflict,
+      fmt::format("the space {} exists with another definition: {}", schema->name(), differs));
+}
+
+Catalog::SchemaPointer Catalog::alter(std::string_view name, const Alteration& alteration) {
+  SchemaPointer existing = find(name);
+  if (!existing) throw no_such_space(name);
+  Definition definition = existing->definition();
+  if (!alteration.add_fields.empty()) add_fields(definition, *existing, alteration.add_fields);
+  for (const Index& index : alteration.drop_indexes) drop_index(definition, index);
+  for (const Index& index : alteration.add_indexes) definition.options.indexes.push_back(index);
+  auto schema = std::make_shared<const engine::Schema>(std::move(definition), existing->id(),
+                                                       existing->version() + 1);
+  if (schema->definition() == existing->definition()) return existing;
+  return spaces_[schema->name()] = schema;
+}
+
+engine::SpaceId Catalog::drop(std::string_view name) {
+  const SchemaPointer existing = find(name);
+  if (!existing) throw no_such_space(name);
+  spaces_.erase(existing->name());
+  return existing->id();
+}
+
+}  // namespace tuplegrid::net

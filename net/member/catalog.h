@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "engine/value/schema.h"
+
+namespace tuplegrid::net {
+
+/// The definitions of a grid's spaces, and the rules by which they change.
+class Catalog {
+ public:
+  using SchemaPointer = std::shared_ptr<const engine::Schema>;
+
+  /// Null if there is none.
+  SchemaPointer find(std::string_view name) const;
+
+  /// Each gives the space's schema afterwards, which is the same pointer if nothing changed.
+  SchemaPointer create(Definition definition);
+  SchemaPointer alter(std::string_view name, const Alteration& alteration);
+
+  engine::SpaceId drop(std::string_view name);
+
+ private:
+  std::map<std::string, SchemaPointer, std::less<>> spaces_;
+  engine::SpaceId last_id_ = 0;
+};
+
+}  // namespace tuplegrid::net

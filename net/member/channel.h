@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "net/member/event_loop.h"
+#include "net/member/socket.h"
+#include "net/protocol/frame.h"
+
+namespace tuplegrid::net {
+
+/// A connection on an event loop: one read for a batch of messages, and one write for all that is
+/// sent meanwhile. `send` may be called from any thread, and the rest only on the loop's. It lives
+/// until it is closed.
+class Channel : public std::enable_shared_from_this<Channel> {
+ public:
+  Channel(EventLoop& loop, Socket socket);
+  virtual ~Channel();
+
+  void start() { read(); }
+
+  template <class Message>
+  void send(const Message& message) {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return;
+    writer_.add(message);
+    if (!std::exchange(flushing_, true))
+      loop_.defer([self = shared_from_this()] { self->flush(); });
+  }
+
+  void close(std::string_view why);
+
+ protected:
+  /// An Error that it throws closes the channel.
+  virtual void on_received(FrameReader& reader) = 0;
+  virtual void on_closed(std::string_view why) = 0;
+
+  /// Whether to stop reading while this much waits to be sent, so that a client which never reads
+  /// its replies can't fill the server's memory.
+  virtual bool pauses_at(std::size_t /*unsent_bytes*/) const { return false; }
+
+  /// Ends the channel and gives up its socket, from within `on_received`.
+  Socket detach();
+
+  FrameReader& reader() { return reader_; }
+
+ private:
+  struct Stream;
+
+  void read();
+  void flush();
+
+  EventLoop& loop_;
+  std::unique_ptr<Stream> stream_;
+  FrameReader reader_;
+  bool paused_ = false;
+
+  std::mutex mutex_;
+  FrameWriter writer_;
+  bool flushing_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace tuplegrid::net

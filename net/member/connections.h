@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/intrusive_list.h"
+#include "net/member/channel.h"
+#include "net/member/member.h"
+
+namespace tuplegrid::net {
+
+/// The server's ends of its clients' connections.
+class Connections : public std::enable_shared_from_this<Connections> {
+ public:
+  Connections(Member& member, Log log);
+
+  /// Takes a new connection, on the loop of shard 0.
+  void greet(Socket socket);
+
+  /// Closes them all, from a thread that is no shard's. None may be greeted afterwards.
+  void close();
+
+ private:
+  class Tracked;
+  class Greeting;
+  class Connection;
+
+  /// Each belongs to one shard's loop.
+  struct Group {
+    engine::IntrusiveList<Tracked> open;
+    bool closed = false;
+  };
+
+  void hand_over(Socket socket, const Hello& hello, std::uint64_t request);
+
+  Member& member_;
+  Log log_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace tuplegrid::net

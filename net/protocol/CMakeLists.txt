@@ -1,0 +1,2 @@
+tuplegrid_part(tuplegrid_protocol tuplegrid_browser)
+tuplegrid_flatbuffers(tuplegrid_protocol frame)

@@ -1,0 +1,106 @@
+#include "net/protocol/bodies.h"
+
+#include <fmt/format.h>
+
+#include "engine/definition_codec.h"
+
+namespace tuplegrid::net {
+namespace {
+
+template <class Enum>
+Enum read_enum(engine::Reader& reader, Enum last) {
+  const auto value = reader.get<Enum>();
+  if (value > last) throw Error(ErrorCode::protocol, "a request has an unknown option");
+  return value;
+}
+
+void append_indexes(engine::Buffer& out, const std::vector<Index>& indexes) {
+  out.append_sized(engine::encode_definition({{}, {}, {}, {.indexes = indexes}}));
+}
+
+std::vector<Index> read_indexes(engine::Reader& reader) {
+  return engine::decode_definition(reader.take_sized()).options.indexes;
+}
+
+}  // namespace
+
+engine::Buffer Hello::encode() const {
+  engine::Buffer out;
+  out.put(protocol_version);
+  out.put(session);
+  out.put(shard);
+  return out;
+}
+
+Hello Hello::decode(std::string_view bytes) {
+  engine::Reader reader(bytes);
+  if (const auto version = reader.get<std::uint32_t>(); version != protocol_version) {
+    throw Error(
+        ErrorCode::protocol,
+        fmt::format("the client speaks version {} of the protocol, and the server version {}",
+                    version, protocol_version));
+  }
+  return {reader.get<engine::SessionId>(), reader.get<ShardId>()};
+}
+
+engine::Buffer Selection::encode() const {
+  engine::Buffer out;
+  out.put(kind);
+  out.put(scope);
+  out.put(conflate);
+  out.put(limit);
+  out.append_sized(order_by);
+  out.append_sized(filter.text);
+  for (const ValueView value : filter.parameters) {
+    out.put(value.type());
+    has_bytes(value.type()) ? out.append_sized(value.bytes()) : out.put(value.number());
+  }
+  if (out.size() <= max_tuple_bytes) return out;
+  throw Error(ErrorCode::too_large,
+              fmt::format("a filter and its parameters are past {} MiB", max_tuple_bytes >> 20));
+}
+
+Selection Selection::decode(std::string_view bytes) {
+  engine::Reader reader(bytes);
+  Selection selection;
+  selection.kind = read_enum(reader, browser::BrowserKind::lock);
+  selection.scope = read_enum(reader, TimeScope::snapshot);
+  selection.conflate = reader.get<std::uint8_t>() != 0;
+  selection.limit = reader.get<std::uint64_t>();
+  selection.order_by = reader.take_sized();
+  selection.filter.text = reader.take_sized();
+  while (!reader.empty()) {
+    const Type type = read_enum(reader, Type::json);
+    selection.filter.parameters.emplace_back(
+        has_bytes(type) ? ValueView::of_bytes(type, reader.take_sized())
+                        : ValueView::of_number(type, reader.get<std::int64_t>()));
+  }
+  return selection;
+}
+
+engine::Buffer AlterationOf::encode() const {
+  engine::Buffer out;
+  out.append_sized(space);
+  out.append_sized(alteration.add_fields);
+  append_indexes(out, alteration.add_indexes);
+  append_indexes(out, alteration.drop_indexes);
+  return out;
+}
+
+AlterationOf AlterationOf::decode(std::string_view bytes) {
+  engine::Reader reader(bytes);
+  return {std::string(reader.take_sized()),
+          {std::string(reader.take_sized()), read_indexes(reader), read_indexes(reader)}};
+}
+
+void SpaceCount::append_to(engine::Buffer& out) const {
+  out.append_sized(definition);
+  out.put(entries);
+  out.put(locked);
+}
+
+SpaceCount SpaceCount::read(engine::Reader& reader) {
+  return {reader.take_sized(), reader.get<std::uint64_t>(), reader.get<std::uint64_t>()};
+}
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "browser/ready_set.h"
+#include "net/protocol/message.h"
+#include "tuplegrid/filter.h"
+
+// The bodies of the less frequent messages. Each `decode` throws `protocol`.
+
+namespace tuplegrid::net {
+
+/// Rises with any change to what travels. Both ends must have the same.
+inline constexpr std::uint32_t protocol_version = 1;
+
+struct Hello {
+  engine::SessionId session = 0;
+  /// The shard that the connection is for.
+  ShardId shard = 0;
+
+  engine::Buffer encode() const;
+  static Hello decode(std::string_view bytes);
+};
+
+/// Which entries a handle is about, and how it wants them.
+struct Selection {
+  Filter filter{};
+  std::string order_by{};
+  browser::BrowserKind kind = browser::BrowserKind::get;
+  TimeScope scope = TimeScope::all;
+  bool conflate = false;
+  /// A query's most entries, or a listener's most bytes.
+  std::uint64_t limit = UINT64_MAX;
+
+  /// Throws `too_large`.
+  engine::Buffer encode() const;
+  static Selection decode(std::string_view bytes);
+};
+
+struct AlterationOf {
+  std::string space;
+  Alteration alteration;
+
+  engine::Buffer encode() const;
+  static AlterationOf decode(std::string_view bytes);
+};
+
+struct SpaceCount {
+  std::string_view definition;
+  std::uint64_t entries = 0;
+  std::uint64_t locked = 0;
+
+  void append_to(engine::Buffer& out) const;
+  static SpaceCount read(engine::Reader& reader);
+};
+
+}  // namespace tuplegrid::net

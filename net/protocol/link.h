@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/value/buffer.h"
+#include "net/protocol/message.h"
+#include "tuplegrid/grid.h"
+
+namespace tuplegrid::net {
+
+/// All the replies to one request, joined.
+struct Answer {
+  std::optional<Error> error;
+  std::uint64_t count = 0;
+  engine::Buffer body;
+  std::string definition;
+
+  void add(const Reply& reply) {
+    if (!reply.definition.empty()) definition = reply.definition;
+    if (reply.failed()) {
+      error = reply.to_error();
+    } else {
+      count = reply.count;
+      body.append(reply.body);
+    }
+  }
+
+  void clear() {
+    error.reset();
+    body.clear();
+    definition.clear();
+  }
+};
+
+struct Call {
+  ShardId shard = 0;
+  Request request{};
+  Answer answer{};
+};
+
+inline std::vector<Call> to_each_shard(const Request& request, std::size_t shard_count) {
+  std::vector<Call> calls(shard_count);
+  for (std::size_t shard = 0; shard < shard_count; ++shard) {
+    calls[shard].shard = shard;
+    calls[shard].request = request;
+  }
+  return calls;
+}
+
+inline void throw_first_error(std::span<const Call> calls) {
+  for (const Call& call : calls) {
+    if (call.answer.error) throw Error(*call.answer.error);
+  }
+}
+
+/// Is given each reply to a request, on any thread and with a lock held: it must not use the link,
+/// not even by ending a handle.
+using ReplyHandler = std::function<void(const Reply&)>;
+
+/// One session's way to the shards of a grid, in this process or over a network. Every request
+/// ends in a last reply; where the link fails, it makes one up. Thread-safe.
+///
+/// A shard gets one thread's requests in the order sent, except that a `call` may overtake what
+/// was sent with `start` and is not an `operate`.
+class Link {
+ public:
+  virtual ~Link() = default;
+
+  virtual std::size_t shard_count() const = 0;
+
+  /// Sends the requests, and returns once each has its whole answer.
+  virtual void call(std::span<Call> calls) = 0;
+
+  /// Sends the request and returns. Without a handler, no reply is wanted.
+  virtual void start(ShardId shard, const Request& request, ReplyHandler handler) = 0;
+
+  virtual engine::Time now() const = 0;
+
+  virtual std::unique_ptr<Link> new_session(const GridOptions& options) = 0;
+
+  /// Ends the session. When it returns, every handler has had its last reply and is gone.
+  virtual void close() = 0;
+};
+
+}  // namespace tuplegrid::net

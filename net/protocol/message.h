@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "engine/ids.h"
+#include "engine/value/schema.h"
+#include "tuplegrid/batch.h"
+#include "tuplegrid/error.h"
+
+namespace tuplegrid::net {
+
+using ShardId = std::uint16_t;
+
+/// Names a browser, cursor or listener within its session. The client chooses it.
+using HandleId = std::uint64_t;
+
+/// A shard leads every partition that leaves its number as the remainder.
+constexpr ShardId shard_of(engine::PartitionId partition, std::size_t shard_count) {
+  return shard_count == 1 ? 0 : partition % static_cast<unsigned>(shard_count);
+}
+
+/// What a request asks, with the members of Request that it uses → those of the Reply.
+enum class Verb : std::uint8_t {
+  hello,         ///< A connection's first request. body: Hello → count: the number of shards.
+  open_session,  ///< timeout: how long it may be silent.
+  heartbeat,
+  end_session,
+
+  create,  ///< body: a definition → definition.
+  alter,   ///< body: an alteration.
+  drop,    ///< body: a name.
+  lookup,  ///< body: a name → definition, if there is such a space.
+  list,    ///< → body: this shard's SpaceCount of each space.
+
+  operate,  ///< body: Operations; timeout: the wait for a lock → body: Outcomes, in any order.
+  explain,  ///< body: Selection → body: text.
+
+  // These open a handle, with a Selection as their body.
+  count,         ///< → count. The handle ends with the reply.
+  clear,         ///< → count. Likewise.
+  query,         ///< As `fetch`.
+  open_browser,  ///< → nothing.
+  listen,        ///< count: credit → a stream of event pages, each with a PageMark as its count.
+
+  // These go to an open handle.
+  fetch,      ///< → body: a page of a Query; count: 1 if more follow, else the handle has ended.
+  next,       ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each.
+  peek,       ///< count: a limit → body: the best ranks.
+  await,      ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
+  interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
+  credit,     ///< count: bytes of events that the listener has consumed.
+  close,
+};
+
+enum class PageMark : std::uint8_t {
+  none,
+  synced,    ///< The initial values end with this page.
+  overflow,  ///< The listener fell too far behind, and the stream ends here.
+};
+
+/// The most entries that one `next` or `peek` gives.
+inline constexpr std::size_t max_delivery = 4096;
+
+struct Request {
+  Verb verb = Verb::heartbeat;
+  /// Unique in its session. A link sets it if its requests can be lost.
+  std::uint64_t number = 0;
+  engine::SpaceId space = 0;
+  /// The version of the space's definition that the client has.
+  std::uint32_t definition = 0;
+  HandleId handle = 0;
+  std::uint64_t count = 0;
+  Duration timeout{};
+  std::string_view body{};
+};
+
+/// A request gets any number of replies, in order, and then exactly one that is `last`.
+struct Reply {
+  std::uint64_t number = 0;
+  bool last = true;
+  /// If set, the body is the message.
+  ErrorCode error{};
+  std::uint64_t count = 0;
+  std::string_view body{};
+  /// The space's definition, if the client has an older one.
+  std::string_view definition{};
+
+  bool failed() const { return error != ErrorCode{}; }
+  Error to_error() const { return {error, std::string(body)}; }
+  static Reply of(const Error& error) { return {.error = error.code(), .body = error.what()}; }
+};
+
+inline Error grid_closed() { return {ErrorCode::closed, "the grid is closed"}; }
+inline Error no_such_space(std::string_view name) {
+  return {ErrorCode::no_such_space, std::string("there is no space named ").append(name)};
+}
+
+/// Where replies go. It is called with a lock held, so it only keeps what it is given.
+class ReplySink {
+ public:
+  virtual void deliver(const Reply& reply) = 0;
+
+ protected:
+  ~ReplySink() = default;
+};
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "net/protocol/message.h"
+#include "net/shard/host.h"
+
+namespace tuplegrid::net {
+
+/// Holds back each reply until the commit that it could reveal is safe. Replies that wait for the
+/// same or ever later tickets keep their order.
+class Gate {
+ public:
+  Ticket committed() const { return committed_; }
+
+  void send(Ticket needed, ReplySink& sink, const Reply& reply) {
+    needed <= committed_ ? sink.deliver(reply) : hold(needed, sink, reply);
+  }
+
+  /// Releases what waits for this ticket and earlier ones.
+  void open_to(Ticket ticket);
+
+  void forget(const ReplySink& sink);
+
+ private:
+  struct Held {
+    ReplySink* sink;
+    Reply reply;
+    std::string body;
+    std::string definition;
+  };
+
+  void hold(Ticket needed, ReplySink& sink, const Reply& reply);
+
+  Ticket committed_ = 0;
+  std::map<Ticket, std::vector<Held>> held_;
+};
+
+}  // namespace tuplegrid::net

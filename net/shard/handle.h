@@ -1,0 +1,74 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include <memory>
+
+#include "net/protocol/bodies.h"
+#include "net/shard/served_space.h"
+
+namespace tuplegrid::net {
+
+class Handle;
+using Handles = absl::btree_map<HandleId, std::unique_ptr<Handle>>;
+
+/// What a session has open on a space between its requests: a cursor, a browser or a listener. At
+/// any time it owes replies to at most one request.
+class Handle {
+ public:
+  /// Where a handle belongs.
+  struct Place {
+    ServedSpace& space;
+    Handles& owner;
+    HandleId id;
+  };
+
+  explicit Handle(const Place& place) : place_(place) {}
+  virtual ~Handle() = default;
+
+  ServedSpace& space() const { return place_.space; }
+
+  /// Takes the request that opened it, and the later ones but for `close`.
+  virtual void on_request(Caller& caller, const Request& request) = 0;
+
+  bool owes(const ReplySink& sink) const { return owed_ && owed_->sink == &sink; }
+
+  /// Ends the handle because those that it owes replies can't be reached.
+  virtual void forget() { end(); }
+
+  /// Ends the handle after this last reply to what it owes. Nothing of it may be used afterwards.
+  void end(const Reply& last) {
+    reply(last);
+    end();
+  }
+
+ protected:
+  /// Throws if replies to another request are still owed.
+  void owe(const Caller& caller) {
+    if (owed_) throw Error(ErrorCode::invalid_argument, "a handle is used by two threads at once");
+    owed_ = caller;
+  }
+  const std::optional<Caller>& owed() const { return owed_; }
+  std::optional<Caller>& owed() { return owed_; }
+
+  void reply(const Reply& reply) {
+    if (!owed_) return;
+    space().reply(*owed_, reply);
+    if (reply.last) owed_.reset();
+  }
+
+  [[noreturn]] static void refuse_verb() {
+    throw Error(ErrorCode::protocol, "a request doesn't suit its handle");
+  }
+
+ private:
+  void end() {
+    // Destroyed only after the map is whole again.
+    const auto self = place_.owner.extract(HandleId{place_.id});
+  }
+
+  Place place_;
+  std::optional<Caller> owed_;
+};
+
+}  // namespace tuplegrid::net

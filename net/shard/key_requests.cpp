@@ -1,0 +1,186 @@
+#include "net/shard/key_requests.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "tuplegrid/text.h"
+
+namespace tuplegrid::net {
+namespace {
+
+using Progress = KeyExecutor::Progress;
+
+// About as many cache misses as a core can have under way, a few times over.
+constexpr std::size_t prefetch_group = 32;
+
+bool is_lock(OperationCode code) {
+  return code == OperationCode::lock || code == OperationCode::lock_entry;
+}
+
+Duration patience(const Operation& operation, Progress progress, Duration lock_wait) {
+  const Duration timeout(std::min<std::uint64_t>(operation.operand, INT64_MAX));
+  if (progress == Progress::awaits_entry || is_lock(operation.code)) return timeout;
+  return operation.code == OperationCode::take ? std::max(timeout, lock_wait) : lock_wait;
+}
+
+KeyedOperation decode(const engine::Buffer& encoded, const engine::Schema& schema) {
+  engine::Reader reader(encoded.view());
+  return {Operation::read(reader), schema};
+}
+
+engine::Buffer encode(const Operation& operation) {
+  engine::Buffer out;
+  Operation::append_header(out, operation.code, operation.partition, operation.operand,
+                           static_cast<bool>(operation.other));
+  out.append(operation.row.bytes());
+  if (operation.other) out.append(operation.other.bytes());
+  return out;
+}
+
+}  // namespace
+
+void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
+  operations_.clear();
+  for (engine::Reader reader(request.body); !reader.empty();) {
+    if (operations_.size() == max_operations_a_request) {
+      throw Error(ErrorCode::protocol, "a request has too many operations");
+    }
+    const Operation operation = Operation::read(reader);
+    if (!trusted) check_operation(space_, operation);
+    space_.table().prefetch_slot(operations_.emplace_back(operation, space_.schema()).key);
+  }
+
+  std::shared_ptr<ParkedRequest> waits;
+  Ticket needed = 0;
+  outcomes_.clear();
+  for (std::uint16_t index = 0; index < operations_.size(); ++index) {
+    if (index % prefetch_group == 0) prefetch(std::span(operations_).subspan(index));
+    const KeyedOperation& operation = operations_[index];
+    const Progress progress = executor_.execute(operation, caller.origin, index, outcomes_);
+    if (progress != Progress::done) {
+      // The request counts as one more waiter, so no parked operation's reply is the last.
+      if (!waits) waits = std::make_shared<ParkedRequest>(ParkedRequest{caller, 1});
+      park(operation, {waits, index, {}, progress, {}}, request.timeout);
+    } else if (!parked_.empty() && operation.code != OperationCode::get) {
+      wake(operation.key.bytes());
+    }
+    // A put into a bag has no key until it is written, and a part that is sent early must not be
+    // overtaken by the rest.
+    const bool by_key = operation.code == OperationCode::get && !waits &&
+                        outcomes_.size() < ServedSpace::long_reply_bytes;
+    needed = std::max(needed, by_key ? space_.ticket_of(operation.key) : space_.last_ticket());
+    space_.reply_if_long(caller, outcomes_);
+  }
+  const bool last = !waits || --waits->waiting == 0;
+  if (last || !outcomes_.empty())
+    space_.reply(caller, {.last = last, .body = outcomes_.view()}, needed);
+}
+
+void KeyRequests::prefetch(std::span<const KeyedOperation> operations) {
+  for (const KeyedOperation& operation :
+       operations.first(std::min(operations.size(), prefetch_group))) {
+    if (operation.code <= OperationCode::put_if_equal) space_.followers().prefetch(operation.row);
+    space_.table().prefetch_row(operation.key);
+  }
+}
+
+void KeyRequests::park(const KeyedOperation& operation, Parked parked, Duration lock_wait) {
+  const Duration wait = patience(operation, parked.progress, lock_wait);
+  parked.encoded = encode(operation);
+  if (wait == no_wait) return give_up(operation, parked, outcomes_);
+  ++parked.request->waiting;
+  const std::string key = operation.key.bytes();
+  Queue& queue = parked_[key];
+  const auto place = queue.insert(queue.end(), std::move(parked));
+  place->timeout = std::make_unique<Job>([this, key, place] { time_out(key, place); });
+  space_.scheduler().after(*place->timeout, wait);
+}
+
+void KeyRequests::give_up(const Operation& operation, const Parked& parked,
+                          engine::Buffer& out) const {
+  if (parked.progress == Progress::awaits_entry || is_lock(operation.code)) {
+    return Outcome{parked.index}.append_to(out);
+  }
+  const engine::Schema& schema = space_.schema();
+  const engine::KeyRef key = KeyedOperation(operation, schema).key;
+  Key parts;
+  for (const engine::Column column : schema.key()) {
+    parts.emplace_back(key.value(parts.size(), schema.type(column)));
+  }
+  const std::string message =
+      fmt::format("the key {:.200} of {} is locked", to_json(parts), schema.name());
+  Outcome{.index = parked.index, .error = ErrorCode::locked, .message = message}.append_to(out);
+}
+
+void KeyRequests::answer(const Parked& parked, const engine::Buffer& outcome) {
+  ParkedRequest& request = *parked.request;
+  space_.reply(request.caller, {.last = --request.waiting == 0, .body = outcome.view()});
+}
+
+void KeyRequests::time_out(const std::string& key, Queue::iterator parked) {
+  engine::Buffer outcome;
+  give_up(decode(parked->encoded, space_.schema()), *parked, outcome);
+  answer(*parked, outcome);
+  Queue& queue = parked_.at(key);
+  queue.erase(parked);
+  if (queue.empty()) parked_.erase(key);
+}
+
+void KeyRequests::wake(const std::string& key) {
+  const auto found = parked_.find(key);
+  if (found == parked_.end()) return;
+  Queue& queue = found->second;
+  engine::Buffer outcome;
+  for (auto parked = queue.begin(); parked != queue.end();) {
+    const KeyedOperation operation = decode(parked->encoded, space_.schema());
+    outcome.clear();
+    parked->progress =
+        executor_.execute(operation, parked->request->caller.origin, parked->index, outcome);
+    if (parked->progress != Progress::done) {
+      ++parked;
+      continue;
+    }
+    answer(*parked, outcome);
+    const bool may_have_put =
+        operation.code <= OperationCode::put_if_equal || operation.code == OperationCode::upsert;
+    parked = queue.erase(parked);
+    // Earlier operations may have been waiting for just this entry.
+    if (may_have_put) parked = queue.begin();
+  }
+  if (queue.empty()) parked_.erase(found);
+}
+
+void KeyRequests::release_locks(engine::SessionId session) {
+  std::map<engine::PartitionId, std::vector<std::string>> held;
+  for (const auto& [key, lock] : space_.data().locks()) {
+    if (lock.holder == session) held[lock.partition].push_back(key);
+  }
+  for (auto& [partition, keys] : held) {
+    std::ranges::sort(keys);
+    std::vector<engine::Effect> effects;
+    for (const std::string& bytes : keys) {
+      const auto key = engine::KeyRef::alone(engine::Row(bytes.data()));
+      engine::Effect& unlock = effects.emplace_back(space_.effect(engine::EffectKind::unlock, key));
+      if (const auto* stored = space_.table().find(key))
+        unlock.extras = space_.table().extras(*stored);
+    }
+    space_.write(partition, {session, 0}, effects);
+    for (const std::string& key : keys) wake(key);
+  }
+}
+
+void KeyRequests::abort(const CallerTest& test, const Error* error) {
+  for (auto queue = parked_.begin(); queue != parked_.end();) {
+    queue->second.remove_if([&](const Parked& parked) {
+      ParkedRequest& request = *parked.request;
+      if (!test(request.caller)) return false;
+      if (--request.waiting == 0 && error != nullptr)
+        space_.reply(request.caller, Reply::of(*error));
+      return true;
+    });
+    queue->second.empty() ? parked_.erase(queue++) : void(++queue);
+  }
+}
+
+}  // namespace tuplegrid::net

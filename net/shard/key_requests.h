@@ -1,0 +1,63 @@
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "net/shard/key_executor.h"
+
+namespace tuplegrid::net {
+
+/// Says which callers something is about.
+using CallerTest = std::function<bool(const Caller&)>;
+
+/// Runs a space's `operate` requests. An operation that has to wait is parked under its key, in
+/// order of arrival, and is tried again after each write to that key; the rest of its request is
+/// answered meanwhile.
+class KeyRequests {
+ public:
+  explicit KeyRequests(ServedSpace& space) : space_(space), executor_(space) {}
+
+  /// Throws if the request is malformed, which is only checked if it isn't `trusted`.
+  void run(Caller& caller, const Request& request, bool trusted);
+
+  /// Frees the locks of a session that has ended.
+  void release_locks(engine::SessionId session);
+
+  /// Drops the parked operations of these callers, and tells them why if there is an error.
+  void abort(const CallerTest& test, const Error* error);
+
+ private:
+  struct ParkedRequest {
+    Caller caller;
+    std::size_t waiting = 0;
+  };
+  struct Parked;
+  using Queue = std::list<Parked>;
+  struct Parked {
+    std::shared_ptr<ParkedRequest> request;
+    std::uint16_t index;
+    engine::Buffer encoded;
+    KeyExecutor::Progress progress;
+    std::unique_ptr<Job> timeout;
+  };
+
+  void prefetch(std::span<const KeyedOperation> operations);
+  void park(const KeyedOperation& operation, Parked parked, Duration lock_wait);
+  void give_up(const Operation& operation, const Parked& parked, engine::Buffer& out) const;
+  void time_out(const std::string& key, Queue::iterator parked);
+  void answer(const Parked& parked, const engine::Buffer& outcome);
+  void wake(const std::string& key);
+
+  ServedSpace& space_;
+  KeyExecutor executor_;
+  absl::node_hash_map<std::string, Queue> parked_;
+  std::vector<KeyedOperation> operations_;
+  engine::Buffer outcomes_;
+};
+
+}  // namespace tuplegrid::net

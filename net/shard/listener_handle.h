@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+
+#include "browser/feed.h"
+#include "net/shard/handle.h"
+
+namespace tuplegrid::net {
+
+class ListenerHandle;
+
+/// What the listeners of one shard may hold together.
+class ListenerBudget {
+ public:
+  ListenerBudget(Scheduler& scheduler, std::size_t limit_bytes)
+      : scheduler_(scheduler), limit_bytes_(limit_bytes) {}
+
+ private:
+  friend class ListenerHandle;
+
+  void charge(ListenerHandle& listener, std::size_t bytes);
+  void shed();
+
+  Scheduler& scheduler_;
+  std::size_t limit_bytes_;
+  std::size_t used_bytes_ = 0;
+  engine::IntrusiveList<ListenerHandle> behind_;
+  Job shedding_{[this] { shed(); }};
+};
+
+/// Sends a Feed's pages for as long as the client has given credit, and ends the stream with an
+/// overflow if too much waits.
+class ListenerHandle final : public Handle, public engine::ListNode<> {
+ public:
+  ListenerHandle(const Place& place, const Selection& selection, ListenerBudget& budget);
+  ~ListenerHandle() override;
+
+  void on_request(Caller& caller, const Request& request) override;
+
+ private:
+  friend class ListenerBudget;
+
+  void pump();
+  bool send_pages();
+  void overflow();
+
+  ListenerBudget& budget_;
+  std::size_t limit_bytes_;
+  std::size_t charged_bytes_ = 0;
+  std::int64_t credit_ = 0;
+  bool ends_when_synced_;
+  Job pumping_{[this] { pump(); }};
+  browser::Feed feed_;
+};
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,110 @@
+#include "net/shard/scan_handles.h"
+
+#include "browser/query.h"
+
+namespace tuplegrid::net {
+namespace {
+
+/// Steps until its reply is ready, and lets other requests in between slices.
+class ScanHandle : public Handle {
+ public:
+  using Handle::Handle;
+
+  void on_request(Caller& caller, const Request& request) override {
+    if (request.verb > Verb::fetch) refuse_verb();
+    owe(caller);
+    work();
+  }
+
+ protected:
+  virtual bool is_ready() const = 0;
+  virtual void step() = 0;
+  virtual void pause() {}
+  virtual void answer() = 0;
+
+ private:
+  void work() {
+    try {
+      for (Slice slice = space().scheduler().slice(); !is_ready(); step()) {
+        if (slice.has_time()) continue;
+        pause();
+        return space().scheduler().later(job_);
+      }
+    } catch (const Error& error) {
+      return end(Reply::of(error));
+    }
+    answer();
+  }
+
+  Job job_{[this] { work(); }};
+};
+
+class CountHandle final : public ScanHandle {
+ public:
+  CountHandle(const Place& place, browser::PredicatePointer predicate)
+      : ScanHandle(place),
+        snapshot_(space().followers(), std::move(predicate), [this](const auto&) { ++count_; }) {}
+
+ private:
+  bool is_ready() const override { return snapshot_.done(); }
+  void step() override { snapshot_.step(); }
+  void pause() override { snapshot_.pause(); }
+  void answer() override { end({.count = count_}); }
+
+  browser::Snapshot snapshot_;
+  std::uint64_t count_ = 0;
+};
+
+class ClearHandle final : public ScanHandle {
+ public:
+  ClearHandle(const Place& place, browser::PredicatePointer predicate)
+      : ScanHandle(place),
+        scan_(space().data(), std::move(predicate), space().store().open_horizon()) {}
+
+ private:
+  bool is_ready() const override { return scan_.done(); }
+  void step() override {
+    for (const engine::Stored* stored : scan_.step()) {
+      if (stored->locked != 0) continue;
+      space().take(*stored, owed()->origin);
+      ++count_;
+    }
+  }
+  void answer() override { end({.count = count_}); }
+
+  engine::Scan scan_;
+  std::uint64_t count_ = 0;
+};
+
+class QueryHandle final : public ScanHandle {
+ public:
+  QueryHandle(const Place& place, browser::PredicatePointer predicate, const Selection& selection)
+      : ScanHandle(place),
+        query_(space().followers(), std::move(predicate),
+               parse_order_by(space().schema(), selection.order_by), selection.limit) {}
+
+ private:
+  bool is_ready() const override { return query_.has_page(); }
+  void step() override { query_.step(); }
+  void pause() override { query_.pause(); }
+  void answer() override {
+    const engine::Buffer page = query_.pop();
+    if (query_.exhausted()) return end({.body = page.view()});
+    query_.pause();
+    reply({.count = 1, .body = page.view()});
+  }
+
+  browser::Query query_;
+};
+
+}  // namespace
+
+std::unique_ptr<Handle> open_scan(const Handle::Place& place, Verb verb,
+                                  const Selection& selection) {
+  auto predicate = place.space.data().compile(selection.filter);
+  if (verb == Verb::count) return std::make_unique<CountHandle>(place, std::move(predicate));
+  if (verb == Verb::clear) return std::make_unique<ClearHandle>(place, std::move(predicate));
+  return std::make_unique<QueryHandle>(place, std::move(predicate), selection);
+}
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "net/shard/handle.h"
+
+namespace tuplegrid::net {
+
+/// The handle of a `count`, a `clear` or a `query`: one walk over the table, in slices.
+std::unique_ptr<Handle> open_scan(const Handle::Place& place, Verb verb,
+                                  const Selection& selection);
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,206 @@
+#include "net/shard/shard.h"
+
+#include "engine/plan.h"
+#include "net/shard/browser_handle.h"
+#include "net/shard/scan_handles.h"
+
+namespace tuplegrid::net {
+namespace {
+
+// A session's silence is counted in these parts of its timeout rather than by the clock, so that
+// a pause of this process doesn't end every session.
+constexpr unsigned silence_checks = 8;
+
+Error session_lost() {
+  return {ErrorCode::session_lost,
+          "the session has ended, since the grid heard nothing of it for too long"};
+}
+
+template <class Test>
+std::vector<Handle*> handles_where(const Handles& handles, Test test) {
+  std::vector<Handle*> found;
+  for (const auto& [id, handle] : handles) {
+    if (test(*handle)) found.push_back(handle.get());
+  }
+  return found;
+}
+
+}  // namespace
+
+struct Shard::Space {
+  Space(Ledger& ledger, Scheduler& scheduler, engine::SpaceId id, Ticket defined)
+      : served(ledger, scheduler, id, defined) {}
+
+  ServedSpace served;
+  KeyRequests key_requests{served};
+  ReadyQueues ready_queues{served};
+};
+
+struct Shard::Session {
+  explicit Session(std::function<void()> check) : silence_check(std::move(check)) {}
+
+  Handles handles;
+  Duration timeout{};
+  unsigned silent_checks = 0;
+  Job silence_check;
+};
+
+Shard::Shard(const ShardOptions& options, const Clock& clock, std::unique_ptr<Committer> committer)
+    : scheduler_(clock),
+      ledger_(options.partitions, options.epoch, std::move(committer)),
+      listener_budget_(scheduler_, options.listener_budget_bytes) {}
+
+Shard::~Shard() = default;
+
+void Shard::handle(const Sender& sender, const Request& request) {
+  try {
+    dispatch(sender, request);
+  } catch (const Error& error) {
+    reply(sender, request, Reply::of(error));
+  }
+}
+
+void Shard::reply(const Sender& sender, const Request& request, Reply reply) {
+  reply.number = request.number;
+  // A heartbeat reveals nothing, and must not wait for a slow disk.
+  const Ticket needed = request.verb == Verb::heartbeat ? 0 : ledger_.last_ticket();
+  if (sender.sink != nullptr) ledger_.gate().send(needed, *sender.sink, reply);
+}
+
+void Shard::dispatch(const Sender& sender, const Request& request) {
+  if (request.verb == Verb::open_session) open_session(sender.session, request.timeout);
+  const auto session = sessions_.find(sender.session);
+  if (session == sessions_.end()) throw session_lost();
+  session->second->silent_checks = 0;
+
+  if (request.verb >= Verb::operate && request.verb <= Verb::close) {
+    const auto space = spaces_.find(request.space);
+    if (space == spaces_.end()) throw Error(ErrorCode::no_such_space, "the space was dropped");
+    return dispatch(*space->second, *session->second, sender, request);
+  }
+  if (request.verb == Verb::list) return list_spaces(sender, request);
+  if (request.verb == Verb::end_session) {
+    end_session(sender.session, grid_closed());
+  } else if (request.verb != Verb::open_session && request.verb != Verb::heartbeat) {
+    throw Error(ErrorCode::protocol, "a request is of an unknown kind");
+  }
+  reply(sender, request, {});
+}
+
+void Shard::dispatch(Space& space, Session& session, const Sender& sender, const Request& request) {
+  Caller caller{sender.sink, {sender.session, request.number}, request.definition};
+  ServedSpace& served = space.served;
+  if (request.verb == Verb::operate) return space.key_requests.run(caller, request, sender.trusted);
+  if (request.verb == Verb::explain) {
+    const auto predicate = served.data().compile(Selection::decode(request.body).filter);
+    return served.reply(caller, {.body = explain(served.data(), *predicate)});
+  }
+
+  auto handle = session.handles.find(request.handle);
+  if (request.verb < Verb::fetch) {
+    if (handle != session.handles.end())
+      throw Error(ErrorCode::protocol, "a handle is opened twice");
+    handle = session.handles.emplace(request.handle, open_handle(space, session, request)).first;
+  } else if (handle == session.handles.end() || &handle->second->space() != &served) {
+    // It was closed, perhaps by another thread while this request was on its way.
+    if (request.verb == Verb::fetch) throw Error(ErrorCode::closed, "the cursor has ended");
+    return served.reply(caller, {});
+  }
+  if (request.verb != Verb::close) return handle->second->on_request(caller, request);
+  handle->second->end({});
+  served.reply(caller, {});
+}
+
+std::unique_ptr<Handle> Shard::open_handle(Space& space, Session& session, const Request& request) {
+  const Handle::Place place{space.served, session.handles, request.handle};
+  const Selection selection = Selection::decode(request.body);
+  if (request.verb == Verb::listen) {
+    return std::make_unique<ListenerHandle>(place, selection, listener_budget_);
+  }
+  if (request.verb != Verb::open_browser) return open_scan(place, request.verb, selection);
+  return std::make_unique<BrowserHandle>(place, selection, space.ready_queues);
+}
+
+void Shard::list_spaces(const Sender& sender, const Request& request) {
+  engine::Buffer body;
+  for (const auto& [id, space] : spaces_) {
+    const ServedSpace& served = space->served;
+    SpaceCount{served.encoded_definition(), served.table().size(), served.data().locked_entries()}
+        .append_to(body);
+    if (body.size() < ServedSpace::long_reply_bytes) continue;
+    reply(sender, request, {.last = false, .body = body.view()});
+    body.clear();
+  }
+  reply(sender, request, {.body = body.view()});
+}
+
+// Each shard records a definition for itself, in the first partition that it leads.
+Ticket Shard::write_definition(const engine::Effect& effect) {
+  engine::PartitionId partition = 0;
+  while (!ledger_.store().leads(partition)) ++partition;
+  return ledger_.write(partition, {}, {&effect, 1}, true).ticket;
+}
+
+void Shard::define(const std::shared_ptr<const engine::Schema>& schema) {
+  const engine::SpaceId id = schema->id();
+  const Ticket ticket =
+      write_definition({.kind = engine::EffectKind::define, .space = id, .schema = &schema});
+  if (std::unique_ptr<Space>& space = spaces_[id]) {
+    space->served.redefined(ticket);
+  } else {
+    space = std::make_unique<Space>(ledger_, scheduler_, id, ticket);
+  }
+}
+
+void Shard::drop(engine::SpaceId id) {
+  Space& space = *spaces_.at(id);
+  const Error dropped(ErrorCode::no_such_space,
+                      "the space " + space.served.schema().name() + " was dropped");
+  // The space's readers must end before its data does, yet hear of it only after the commit.
+  space.served.hold_replies_until(ledger_.next_ticket());
+  space.key_requests.abort([](const Caller&) { return true; }, &dropped);
+  const auto on_space = [&](const Handle& handle) { return &handle.space() == &space.served; };
+  for (const auto& [session_id, session] : sessions_) {
+    for (Handle* handle : handles_where(session->handles, on_space))
+      handle->end(Reply::of(dropped));
+  }
+  spaces_.erase(id);
+  write_definition({.kind = engine::EffectKind::drop, .space = id});
+}
+
+void Shard::forget(engine::SessionId session, const ReplySink& sink) {
+  ledger_.gate().forget(sink);
+  const auto found = sessions_.find(session);
+  if (found == sessions_.end()) return;
+  const auto owes_sink = [&](const Handle& handle) { return handle.owes(sink); };
+  for (Handle* handle : handles_where(found->second->handles, owes_sink)) handle->forget();
+  for (const auto& [id, space] : spaces_) {
+    space->key_requests.abort([&](const Caller& caller) { return caller.sink == &sink; }, nullptr);
+  }
+}
+
+void Shard::open_session(engine::SessionId id, Duration timeout) {
+  std::unique_ptr<Session>& session = sessions_[id];
+  if (!session) session = std::make_unique<Session>([this, id] { check_silence(id); });
+  session->timeout = timeout;
+  if (timeout != forever) scheduler_.after(session->silence_check, timeout / silence_checks);
+}
+
+void Shard::check_silence(engine::SessionId id) {
+  Session& session = *sessions_.at(id);
+  if (++session.silent_checks > silence_checks) return end_session(id, session_lost());
+  scheduler_.after(session.silence_check, session.timeout / silence_checks);
+}
+
+void Shard::end_session(engine::SessionId id, const Error& why) {
+  Handles& handles = sessions_.at(id)->handles;
+  while (!handles.empty()) handles.rbegin()->second->end(Reply::of(why));
+  sessions_.erase(id);
+  for (const auto& [space_id, space] : spaces_) {
+    space->key_requests.abort([&](const Caller& caller) { return caller.origin.session == id; },
+                              &why);
+    space->key_requests.release_locks(id);
+  }
+}
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,66 @@
+#include "tests/contract/deployment.h"
+
+#include <chrono>
+
+#include "net/member/embedded_link.h"
+#include "tuplegrid/server.h"
+
+namespace tuplegrid::test {
+namespace {
+
+/// Confirms each commit a little later, from another thread, as a disk or a backup would.
+class DelayedCommitter final : public net::Committer {
+ public:
+  explicit DelayedCommitter(net::ShardThread& shard) : shard_(shard) {}
+
+  void append(const engine::Change& /*change*/) override {}
+
+  void commit(net::Ticket ticket) override {
+    const auto due = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    loop_.post([this, ticket, due] {
+      std::this_thread::sleep_until(due);
+      if (const auto shard = shard_.enter()) shard->committed(ticket);
+    });
+  }
+
+ private:
+  net::ShardThread& shard_;
+  net::EventLoop loop_{no_wait};
+};
+
+class Embedded final : public Deployment {
+ public:
+  explicit Embedded(Grid grid) : grid_(std::move(grid)) {}
+  Grid connect(const GridOptions& options) override { return grid_.new_session(options); }
+
+ private:
+  Grid grid_;
+};
+
+class Served final : public Deployment {
+ public:
+  explicit Served(const MemberOptions& member)
+      : server_({.listen = "127.0.0.1:0", .member = member, .log = [](std::string_view) {}}) {}
+  Grid connect(const GridOptions& options) override { return Grid::connect(address(), options); }
+  std::string address() const override { return server_.address(); }
+
+ private:
+  Server server_;
+};
+
+}  // namespace
+
+std::unique_ptr<Deployment> deploy(DeploymentKind kind, const MemberOptions& member) {
+  const DeploymentTraits& traits = deployments.at(static_cast<std::size_t>(kind));
+  MemberOptions options = member;
+  options.threads = traits.one_shard ? 1 : 3;
+  if (traits.served) return std::make_unique<Served>(options);
+  if (kind == DeploymentKind::embedded) return std::make_unique<Embedded>(Grid::in_memory(options));
+  const auto delayed = [](net::ShardThread& shard) {
+    return std::make_unique<DelayedCommitter>(shard);
+  };
+  return std::make_unique<Embedded>(
+      open_embedded(net::Member::start(options, no_wait, delayed), {}));
+}
+
+}  // namespace tuplegrid::test
