@@ -85,9 +85,9 @@ TEST(Partitions, AreTheSameInEveryRelease) {
   const auto partition = [](std::string_view fields, std::vector<ValueView> key) {
     return partition_of_key(*schema_of(fields), [&](std::size_t part) { return key[part]; });
   };
-  EXPECT_EQ(partition("id INTEGER PRIMARY KEY", {1}), 1111);
-  EXPECT_EQ(partition("id TEXT PRIMARY KEY", {"Oslo"}), 2222);
-  EXPECT_EQ(partition("a TEXT, b INTEGER, PRIMARY KEY (a, b)", {"eu", 7}), 3333);
+  EXPECT_EQ(partition("id INTEGER PRIMARY KEY", {1}), 302);
+  EXPECT_EQ(partition("id TEXT PRIMARY KEY", {"Oslo"}), 243);
+  EXPECT_EQ(partition("a TEXT, b INTEGER, PRIMARY KEY (a, b)", {"eu", 7}), 222);
   EXPECT_EQ(partition("x DOUBLE PRIMARY KEY", {-0.0}), partition("x DOUBLE PRIMARY KEY", {0.0}));
   EXPECT_EQ(partition("x DOUBLE", {bag_id(version_of(3, 99), 411)}), 411);
 }
