@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuplegrid/grid.h"
+
+// A command is a description of its parameters and a function. To add one, write a file that
+// returns its Command, and list it in commands.h and main.cpp.
+
+namespace tuplegrid::cli {
+
+enum class Status { ok = 0, nothing_found = 1, error = 2 };
+
+struct Parameter {
+  /// As in a synopsis: "SPACE", "[FILTER]", "--all" or "--limit N". It may repeat if "..." follows.
+  std::string_view form;
+  std::string_view help;
+};
+
+/// What a command was given, by the names of its parameters: "SPACE", "--limit".
+/// A value that can't be read as what is asked for throws.
+class Arguments {
+ public:
+  using Values = std::map<std::string, std::vector<std::string>, std::less<>>;
+  explicit Arguments(Values values) : values_(std::move(values)) {}
+
+  const std::vector<std::string>& all(std::string_view name) const;
+  bool has(std::string_view name) const { return !all(name).empty(); }
+  std::string text(std::string_view name, std::string_view otherwise = {}) const;
+  std::optional<std::uint64_t> count(std::string_view name) const;
+  std::optional<Duration> duration(std::string_view name) const;
+
+  /// What the given word stands for.
+  template <class T>
+  std::optional<T> choice(std::string_view name,
+                          std::initializer_list<std::pair<std::string_view, T>> meanings) const {
+    if (!has(name)) return std::nullopt;
+    std::vector<std::string_view> words;
+    for (const auto& [word, meaning] : meanings) {
+      if (word == text(name)) return meaning;
+      words.push_back(word);
+    }
+    refuse_choice(name, words);
+  }
+
+  void refuse_together(std::string_view one, std::string_view other) const;
+
+ private:
+  [[noreturn]] void refuse_choice(std::string_view name,
+                                  const std::vector<std::string_view>& words) const;
+
+  Values values_;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Parameter> parameters;
+  /// Ends the command's help: what else there is to know, and examples.
+  std::string_view details;
+  Status (*run)(const Arguments&);
+};
+
+/// Runs the command that the words name, or prints the help or the version that they ask for.
+Status run_command_line(std::span<const Command> commands, std::vector<std::string> words);
+
+inline constexpr Parameter space_parameter{"SPACE", "The space's name"};
+inline constexpr Parameter filter_parameter{"[FILTER]", "What follows WHERE in SQL (default: all)"};
+inline constexpr Parameter order_parameter{"--order-by ORDER", "Such as \"priority DESC, due\""};
+inline constexpr Parameter server_parameter{
+    "--server HOST:PORT", "The grid (default: $TUPLEGRID_SERVER, or 127.0.0.1:7433)"};
+
+/// Connects to the grid that `server_parameter` names.
+Grid connect(const Arguments& arguments);
+
+}  // namespace tuplegrid::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace tuplegrid::cli {
+
+Command serve_command();
+Command create_command();
+Command alter_command();
+Command drop_command();
+Command spaces_command();
+Command put_command();
+Command get_command();
+Command query_command();
+Command take_command();
+Command watch_command();
+Command import_command();
+Command export_command();
+Command demo_command();
+
+}  // namespace tuplegrid::cli

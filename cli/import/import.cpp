@@ -1,0 +1,194 @@
+// An import surveys the file's first rows to decide how to read it, checks every row, and only then
+// creates the space and writes. If the check fails, the whole file is surveyed and checked again,
+// since a late row may call for a wider type. The file is streamed each time.
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/import/names.h"
+#include "cli/import/seen_keys.h"
+#include "cli/import/tuple_file.h"
+#include "cli/loader.h"
+#include "cli/space_options.h"
+
+namespace tuplegrid::cli {
+namespace {
+
+constexpr std::uint64_t first_rows = 5000;
+
+std::optional<char> read_delimiter(const Arguments& arguments) {
+  if (!arguments.has("--delimiter")) return std::nullopt;
+  const std::string given = arguments.text("--delimiter");
+  if (given == "tab" || given == "\\t") return '\t';
+  if (given.size() != 1 || given.find_first_of("\"\r\n") == 0) {
+    fail("--delimiter takes one character, or tab, not {}", excerpt(given));
+  }
+  return given[0];
+}
+
+FileOptions read_file_options(const Arguments& arguments) {
+  return {.null_words = arguments.all("--null"),
+          .all_text = arguments.has("--all-text"),
+          .delimiter = read_delimiter(arguments),
+          .header_line = arguments.count("--header-line"),
+          .last_line = arguments.count("--last-line"),
+          .decimal = arguments.choice<Style>(
+              "--decimal", {{"point", Style::decimal_point}, {"comma", Style::decimal_comma}}),
+          .date_order = arguments.choice<Style>(
+              "--date-order", {{"dmy", Style::day_first}, {"mdy", Style::month_first}})};
+}
+
+std::unique_ptr<TupleFile> open_file(Source& source, const FileOptions& options,
+                                     const std::vector<Field>& declared) {
+  std::string start(source.read());
+  std::erase_if(start, [](char byte) {
+    return std::string_view(" \t\r\n").find(byte) != std::string_view::npos;
+  });
+  if (start.starts_with("[{")) {
+    fail("this is a JSON array, not JSON Lines; convert it with: jq -c '.[]'");
+  }
+  // An empty space is exported as JSON Lines of no lines.
+  const bool is_json =
+      start.starts_with("{\"") || start.starts_with("{}") || (start.empty() && !declared.empty());
+  return (is_json ? open_json_lines : open_csv)(source, options, declared);
+}
+
+/// `base` with the key and the options that the flags ask for.
+Definition with_flags(Definition base, const Definition& flags) {
+  const auto resolve = [&](std::vector<std::string>& names) {
+    for (std::string& name : names) {
+      if (const Field* field = field_for(name, base.fields)) name = field->name;
+    }
+  };
+  if (!flags.key.empty()) base.key = flags.key;
+  if (flags.options != SpaceOptions()) base.options = flags.options;
+  resolve(base.key);
+  resolve(base.options.distribute_by);
+  for (Index& index : base.options.indexes) resolve(index.fields);
+  return base;
+}
+
+/// Fails unless every row can be stored, and no two have one key.
+void check_rows(TupleFile& file, const Definition& definition) {
+  // The real space isn't created until the file has passed.
+  const Grid scratch = Grid::in_memory();
+  const Space space = scratch.create(definition);
+  SeenKeys keys(definition.key);
+  file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
+    try {
+      space.check(tuple);
+    } catch (const Error& error) {
+      fail("line {}: {}", line, error.what());
+    }
+    keys.add(tuple, line);
+  });
+  if (const auto repeat = keys.first_repeat()) {
+    file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
+      if (line != repeat->first_line) return;
+      fail("line {} has the same key as line {}: {}", repeat->second_line, line,
+           keys.describe(tuple));
+    });
+    fail("the file changed while it was read");
+  }
+}
+
+struct Checked {
+  Definition definition;
+  std::vector<std::string> remarks;
+};
+
+Checked check_file(TupleFile& file, const std::optional<Definition>& existing,
+                   const Definition& flags) {
+  const auto attempt = [&](std::uint64_t surveyed_rows) {
+    TupleFile::Plan plan = file.survey(surveyed_rows);
+    const Definition definition =
+        existing ? *existing : with_flags({flags.name, plan.fields}, flags);
+    check_rows(file, definition);
+    return Checked{definition, std::move(plan.remarks)};
+  };
+  try {
+    return attempt(first_rows);
+  } catch (const std::runtime_error&) {
+    return attempt(UINT64_MAX);
+  }
+}
+
+std::uint64_t write_rows(TupleFile& file, const Space& space) {
+  Loader loader(space);
+  file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
+    std::size_t bytes = 0;
+    for (const FieldView& field : tuple) {
+      bytes += has_bytes(field.value.type()) ? field.value.bytes().size() : sizeof(std::int64_t);
+    }
+    loader.put(tuple, line, bytes);
+  });
+  loader.finish();
+  return loader.acknowledged();
+}
+
+Status import_file(const Arguments& arguments) {
+  const std::string path = arguments.text("FILE");
+  const FileOptions options = read_file_options(arguments);
+  Definition flags{arguments.text("SPACE"), {}, {}, read_space_options(arguments)};
+  if (arguments.has("--key")) flags.key = split_names(arguments.text("--key"));
+
+  const Grid grid = connect(arguments);
+  std::optional<Definition> existing;
+  if (const auto space = grid.find(flags.name)) {
+    existing = space->definition();
+    // Changes nothing, but fails with the difference if the flags ask for something else.
+    grid.create(with_flags(*existing, flags));
+  }
+  const std::vector<Field> declared = existing ? existing->fields : std::vector<Field>();
+
+  Progress progress;
+  bool is_writing = false;
+  try {
+    Source source(path, arguments.text("--encoding"), progress);
+    const auto file = open_file(source, options, declared);
+    progress.begin("Checking");
+    const auto [definition, remarks] = check_file(*file, existing, flags);
+    const Space space = existing ? grid.space(flags.name) : grid.create(definition);
+    is_writing = true;
+    progress.begin("Writing");
+    for (const std::string& remark : remarks) say("Note: {}.", remark);
+    if (!existing) say("Created {}: {}", definition.name, to_declaration(definition));
+    const std::uint64_t rows = write_rows(*file, space);
+    progress.clear();
+    say("Imported {} into {}.", counted(rows, "row"), definition.name);
+  } catch (const std::runtime_error& error) {
+    fail("{}: {}{}", path == "-" ? "standard input" : path, error.what(),
+         is_writing ? "" : "\nNothing was imported.");
+  }
+  return Status::ok;
+}
+
+}  // namespace
+
+Command import_command() {
+  return {
+      "import", "Load a CSV, TSV or JSON Lines file, creating the space if need be",
+      with_space_options(
+          {space_parameter,
+           {"FILE", "The file, or - for standard input"},
+           {"--key F[,F]", "The new space's primary key (default: none, so a bag)"},
+           {"--null TEXT...", "A cell that stands for NULL in every column (repeats)"},
+           {"--all-text", "Infer no types: every column is TEXT"},
+           {"--encoding NAME", "Such as windows-1252 (default: UTF-8)"},
+           {"--delimiter CHARACTER", "Such as '|' or tab (default: found in the file)"},
+           {"--header-line N", "The line with the names, or 0 if there is none"},
+           {"--last-line N", "Leave out what comes after this line"},
+           {"--decimal MARK", "point (1,234.5) or comma (1.234,5)"},
+           {"--date-order ORDER", "dmy (31/01/2024) or mdy (01/31/2024)"}}),
+      R"(The whole file is checked before anything is created or written. Where it can be read in two
+ways, import stops and names the flag that settles it. To choose the types yourself, create
+the space first.
+
+Examples:
+  tuplegrid import orders orders.csv --key id --index price
+  tuplegrid import sales umsatz.csv --encoding windows-1252 --decimal comma
+  zcat events.jsonl.gz | tuplegrid import events -)",
+      import_file};
+}
+
+}  // namespace tuplegrid::cli

@@ -1,0 +1,221 @@
+// The delimiter is the one under which the first rows agree best on their number of cells. The
+// header is the row that names the space's fields, or else the first that spans the table.
+
+#include "cli/import/layout.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/csv_dialect.h"
+#include "cli/import/csv_rows.h"
+#include "cli/import/names.h"
+#include "cli/unicode.h"
+
+namespace tuplegrid::cli {
+namespace {
+
+constexpr std::size_t sampled_rows = 50;
+// No name, number or date is as long as this.
+constexpr std::size_t sampled_bytes_a_cell = 500;
+
+struct Row {
+  std::uint64_t line = 0;
+  std::vector<std::string> cells;
+
+  std::size_t filled() const {
+    return cells.size() - static_cast<std::size_t>(std::ranges::count(cells, ""));
+  }
+  /// The number of cells up to the last that is filled.
+  std::size_t extent() const {
+    std::size_t count = cells.size();
+    while (count > 0 && cells[count - 1].empty()) --count;
+    return count;
+  }
+};
+
+/// The first rows under one delimiter.
+struct Sample {
+  char delimiter = ',';
+  std::vector<Row> rows;
+  /// Why there are no more rows, if the quotes didn't suit this delimiter.
+  std::exception_ptr flaw;
+  /// The commonest number of cells above one, if there is any.
+  std::size_t width = 1;
+  std::ptrdiff_t agreement = 0;
+};
+
+void measure(Sample& sample) {
+  std::map<std::size_t, std::ptrdiff_t> counts;
+  for (const Row& row : sample.rows) ++counts[row.cells.size()];
+  counts.erase(1);
+  for (const auto& [width, count] : counts) {
+    if (count >= sample.agreement)
+      std::tie(sample.width, sample.agreement) = std::pair(width, count);
+  }
+  if (counts.empty()) return;
+  // Above the table may stand anything, but a row of another width within it counts against.
+  const auto first =
+      std::ranges::find(sample.rows, sample.width, [](const Row& row) { return row.cells.size(); });
+  const std::ptrdiff_t others = sample.rows.end() - first - sample.agreement;
+  sample.agreement = std::max<std::ptrdiff_t>(1, 2 * sample.agreement - others);
+}
+
+Sample take_sample(Source& source, char delimiter, std::uint64_t first_line) {
+  Sample sample;
+  sample.delimiter = delimiter;
+  CsvRows rows(source, delimiter);
+  try {
+    for (auto cells = rows.next(); !cells.empty(); cells = rows.next()) {
+      const bool is_excel_hint = rows.line() == 1 && cells.size() <= 2 &&
+                                 cells[0].text.starts_with("sep=") && cells[0].text.size() <= 5;
+      if (rows.line() < first_line || is_excel_hint) continue;
+      Row& row = sample.rows.emplace_back(rows.line());
+      for (const Cell& cell : cells) {
+        row.cells.emplace_back(without_guard(cell.text).substr(0, sampled_bytes_a_cell));
+      }
+      if (sample.rows.size() == sampled_rows) break;
+    }
+  } catch (const std::runtime_error&) {
+    sample.flaw = std::current_exception();
+  }
+  measure(sample);
+  return sample;
+}
+
+bool is_value(const std::string& cell) {
+  const auto is_read = [&](Reader read, Style style) { return !read(cell, {style}).is_null(); };
+  return is_read(read_number, Style::decimal_point) || is_read(read_number, Style::decimal_comma) ||
+         is_read(read_time, Style::day_first) || is_read(read_time, Style::month_first) ||
+         is_read(read_boolean, Style::plain);
+}
+
+// Columns are often headed by years, but seldom by other values, and seldom the first.
+bool looks_like_data(const Row& row) {
+  const auto is_year = [](const std::string& cell) {
+    return cell.size() == 4 && (cell.starts_with("19") || cell.starts_with("20"));
+  };
+  const auto years = std::ranges::count_if(row.cells, is_year);
+  return is_value(row.cells[0]) || std::ranges::any_of(row.cells, [&](const std::string& cell) {
+           return is_value(cell) && !(is_year(cell) && years > 1);
+         });
+}
+
+const Row& guess_header(const Sample& sample) {
+  const std::vector<Row>& rows = sample.rows;
+  std::size_t extent = 0;
+  std::size_t filled = 0;
+  for (const Row& row : rows) {
+    if (row.cells.size() != sample.width) continue;
+    extent = std::max(extent, row.extent());
+    filled = std::max(filled, row.filled());
+  }
+  const auto spans_table = [&](const Row& row) {
+    // A data frame's index has no heading. "Exported by:" is not one.
+    return row.extent() >= extent && row.filled() + (row.cells[0].empty() ? 1 : 0) >= filled &&
+           !(row.cells[0].ends_with(':') && !row.cells[extent - 1].ends_with(':'));
+  };
+  const auto found = std::ranges::find_if(rows, spans_table);
+  if (found != rows.end() && found != rows.begin() && !looks_like_data(*found)) {
+    const auto is_slight = [&](const Row& row) { return 2 * row.filled() <= filled; };
+    const bool set_apart = found[-1].line + 1 < found->line;
+    const bool heads_values =
+        found + 1 != rows.end() && std::ranges::any_of(found[1].cells, is_value);
+    const bool under_title = std::all_of(rows.begin(), found, is_slight);
+    if (set_apart || (under_title && (heads_values || filled > 2))) return *found;
+  }
+  const Row& first = rows[0];
+  const bool is_wide = first.cells.size() >= extent && 2 * first.filled() > filled;
+  if (found != rows.begin() && found != rows.end() && !is_wide) {
+    fail(
+        "line {} has {} and line {} has {}, so it is unclear which is the header. Give its line "
+        "with --header-line, and check --delimiter",
+        first.line, counted(first.filled(), "cell"), found->line, found->filled());
+  }
+  if (looks_like_data(first)) {
+    const auto value = std::ranges::find_if(first.cells, is_value);
+    fail(
+        "line {0}, column {1}: {2} looks like a value, not a name. If this line is the header, "
+        "give "
+        "--header-line {0}; if there is none, --header-line 0",
+        first.line, value - first.cells.begin() + 1, excerpt(*value));
+  }
+  return first;
+}
+
+std::string to_heading(const std::string& cell) {
+  std::string heading = absl::StrReplaceAll(cell, {{"\u00a0", " "}, {"\n", " "}, {"\t", " "}});
+  absl::RemoveExtraAsciiWhitespace(&heading);
+  return heading;
+}
+
+bool names_only_fields(const Row& row, const std::vector<Field>& declared) {
+  return std::ranges::all_of(row.cells, [&](const std::string& cell) {
+    return cell.empty() || field_for(cell, declared) != nullptr;
+  });
+}
+
+Layout layout_of(const Sample& sample, const Row& header, const std::vector<Field>& declared) {
+  Layout layout{sample.delimiter, header.line, &header != sample.rows.data(), {}};
+  for (const std::string& cell : header.cells) {
+    if (!is_utf8(cell) || cell.find('\0') != std::string::npos) {
+      fail(
+          "line {}, column {}: {} is not UTF-8 text; give the file's encoding, such as "
+          "--encoding windows-1252",
+          header.line, layout.headings.size() + 1, excerpt(cell));
+    }
+    layout.headings.push_back(field_for(cell, declared) != nullptr ? cell : to_heading(cell));
+  }
+  return layout;
+}
+
+std::optional<Layout> find_by_names(const std::vector<Sample>& samples,
+                                    const std::vector<Field>& declared) {
+  std::optional<Layout> best;
+  std::size_t most = 0;
+  for (const Sample& sample : samples) {
+    for (const Row& row : sample.rows) {
+      // Further down, a lone word that happens to name a field is likelier to be a value.
+      const std::size_t least = std::max<std::size_t>(most, &row == sample.rows.data() ? 0 : 1);
+      if (row.filled() <= least || !names_only_fields(row, declared)) continue;
+      most = row.filled();
+      best = layout_of(sample, row, declared);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Layout find_layout(Source& source, const FileOptions& options, const std::vector<Field>& declared) {
+  const std::uint64_t header_line = options.header_line.value_or(0);
+  std::vector<Sample> samples;
+  for (const char delimiter : options.delimiter ? std::string(1, *options.delimiter) : ",;\t") {
+    samples.push_back(take_sample(source, delimiter, header_line));
+  }
+  if (!options.header_line) {
+    if (auto layout = find_by_names(samples, declared)) return std::move(*layout);
+  }
+  // A tie goes to the rarer character: commas also turn up in text and in numbers.
+  const Sample* best = samples.data();
+  for (const Sample& sample : samples) {
+    if (sample.agreement == 0 || (header_line > 0 && sample.rows[0].cells.size() == 1)) continue;
+    if (sample.agreement >= best->agreement) best = &sample;
+  }
+  if (best->rows.empty() && best->flaw) std::rethrow_exception(best->flaw);
+  if (header_line > 0) {
+    if (best->rows.empty() || best->rows[0].line != header_line) {
+      fail("--header-line {}: no row starts on that line", header_line);
+    }
+    return layout_of(*best, best->rows[0], declared);
+  }
+  if (best->rows.empty()) fail("the file is empty");
+  if (options.header_line) {
+    return {best->delimiter, 0, false, std::vector<std::string>(best->rows[0].cells.size())};
+  }
+  return layout_of(*best, guess_header(*best), declared);
+}
+
+}  // namespace tuplegrid::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "cli/descriptor.h"
+
+namespace tuplegrid::cli {
+
+/// While it lasts, Ctrl-C, SIGTERM and the end of the output's reader don't end the process, but
+/// call `stop` on another thread. The same signal a second time does end it. One at a time.
+class Interruption {
+ public:
+  explicit Interruption(std::function<void()> stop);
+  ~Interruption();
+
+  /// True from the instant of the cause, which may be before `stop` has run.
+  bool happened() const;
+
+ private:
+  bool wait(int milliseconds) const;
+
+  Descriptor alarm_;
+  std::jthread waiter_;
+};
+
+}  // namespace tuplegrid::cli

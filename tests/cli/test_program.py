@@ -1,0 +1,104 @@
+"""Help, serving, finding the server, and the demo."""
+
+import re
+import signal
+import socket
+
+import pytest
+from program import PATIENCE, Server, run
+
+COMMANDS = [
+    "serve",
+    "create",
+    "alter",
+    "drop",
+    "spaces",
+    "put",
+    "get",
+    "query",
+    "take",
+    "watch",
+    "import",
+    "export",
+    "demo",
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_is_listed_and_has_an_example(command):
+    assert f"\n  {command} " in run("--help").stdout
+    done = run(command, "--help")
+    assert done.returncode == 0
+    assert f"tuplegrid {command}" in done.stdout.partition("Example")[2]
+
+
+def test_the_version_is_printed():
+    assert re.fullmatch(r"tuplegrid \d+\.\d+\.\d+\n", run("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ([], "a command is needed"),
+        (["qurey"], '"qurey" is not a command'),
+        (["query"], "SPACE is required"),
+        (["query", "s", "--colour"], "--colour"),
+        (["query", "s", "n > 1", "extra"], "extra"),
+        (["query", "s", "--limit", "-1"], "--limit takes a whole number"),
+        (["query", "s", "--limit", "1", "--limit", "2"], "--limit"),
+        (["query", "s", "--format", "xml"], "table, jsonl, csv or tsv"),
+        (["take", "s", "--timeout", "5"], "500ms"),
+        (["take", "s", "--timeout", "-5s"], "500ms"),
+        (["take", "s", "--all", "--limit", "2"], "not both"),
+        (["watch", "s", "--scope", "old"], "all, new or snapshot"),
+        (["alter", "s"], "say what to change"),
+        (["create", "s", "n INTEGER", "--label", "x"], "NAME=VALUE"),
+        (["create", "s", "n INTEGER", "--index", "n,"], "not a list of field names"),
+        (["serve", "--listen", "127.0.0.1:0", "--threads", "0"], "threads"),
+        (["serve", "--listen", "127.0.0.1:0", "--memory", "--data", "x"], "not both"),
+    ],
+)
+def test_a_bad_command_line_names_the_cause(server, args, cause):
+    assert cause in server.refusal(*args)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+def test_serve_warns_that_it_keeps_nothing_and_ends_cleanly(tmp_path, ending):
+    with Server("--data", str(tmp_path / "data")) as server:
+        assert re.fullmatch(r"ready on 127\.0\.0\.1:[1-9]\d*\n", server.ready)
+        server.process.send_signal(ending)
+        assert server.process.wait(PATIENCE) == 0
+        assert "in memory only" in server.process.stderr.read().decode()
+
+
+def test_serve_refuses_an_address_in_use(server):
+    assert server.address in server.refusal("serve", "--listen", server.address)
+
+
+def test_without_a_server_the_address_is_named_and_the_flag_beats_the_variable(server):
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unserved.getsockname()[1]}"
+        assert address in server.refusal("spaces", "--server", address)
+        assert address in server.refusal("--server", address, "spaces")
+        assert server.run("spaces", "--server", f"{address},{server.address}") == ""
+
+
+def test_the_demo_ends_by_itself_without_a_terminal():
+    done = run("demo")
+    assert done.returncode == 0, done.stderr
+    placed = int(re.search(r"placed (\d+) orders", done.stdout)[1])
+    shipped = re.findall(r"shipped  order (\d+)", done.stdout)
+    assert sorted(map(int, shipped)) == list(range(1, placed + 1))
+    assert "filter    leave" in done.stdout
+    assert "import" in done.stdout
+
+
+def test_the_demo_on_a_terminal_can_be_joined(server):
+    demo = server.on_terminal("demo")
+    demo.output.through("TUPLEGRID_SERVER=")
+    address = demo.output.through("\x1b")[:-1]
+    assert server.rows("spaces", "--server", address)[0]["name"] == "orders"
+    demo.send_signal(signal.SIGINT)
+    assert "Try it on your own data" in demo.output.rest()
+    assert demo.wait(PATIENCE) == 0
