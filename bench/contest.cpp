@@ -1,0 +1,30 @@
+#include "bench/contest.h"
+
+#include <algorithm>
+
+namespace tuplegrid::bench {
+
+void Contest::add_ours(std::string name, std::function<Sample()> run) {
+  sides_.push_back({std::move(name), true, std::move(run)});
+}
+
+void Contest::add_peer(std::string name, std::function<Sample()> run) {
+  sides_.push_back({std::move(name), false, std::move(run)});
+}
+
+void Contest::run() {
+  for (const Side& side : sides_) side.run();
+  run_cold();
+}
+
+void Contest::run_cold() {
+  for (int round = 0; round < (quick_ ? 5 : 9); ++round) {
+    for (Side& side : sides_) side.samples.push_back(side.run());
+  }
+  for (Side& side : sides_) {
+    std::ranges::sort(side.samples, {}, &Sample::value);
+    side.run = nullptr;
+  }
+}
+
+}  // namespace tuplegrid::bench

@@ -1,0 +1,89 @@
+// One served client puts a batch and then takes it, in two calls. On both sides the number of
+// entries is checked, and the last of each batch in full.
+
+#include "bench/grids.h"
+#include "bench/redis.h"
+#include "bench/workloads.h"
+
+namespace tuplegrid::bench {
+namespace {
+
+/// No loaded row is this young.
+Person child(std::int64_t id) {
+  Person row = person(id);
+  row.age = 7;
+  return row;
+}
+
+/// A served bag, and a TAKE browser on it that lasts through all runs.
+class ServedQueue {
+ public:
+  ServedQueue(const Filter& filter, bool with_backlog)
+      : queue_(with_backlog ? load(queue_in(grid_)) : queue_in(grid_)),
+        browser_(queue_.take_browser(filter, {.timeout = no_wait})) {}
+
+  Sample run(Seconds length) {
+    Batch batch = queue_.batch();
+    return measure_rate(length, server_.id(), [&] {
+      while (batch.size() < batch_size) batch.put(child(++last_id_));
+      require_written(batch.run());
+      const std::vector<Entry> taken = browser_.next_batch(batch_size);
+      require(taken.size() == batch_size, "a take came short");
+      require_person(taken.back(), child(last_id_));
+      return batch_size;
+    });
+  }
+
+ private:
+  GridServer server_;
+  Grid grid_ = server_.connect();
+  Space queue_;
+  Browser browser_;
+  std::int64_t last_id_ = 0;
+};
+
+/// One LPUSH carries the whole batch, which is much faster than a pipeline of them.
+Sample run_list(const RedisServer& peer, Seconds length) {
+  RedisConnection connection(peer.port());
+  std::int64_t last_id = 0;
+  return measure_rate(length, peer.id(), [&] {
+    connection.add({"LPUSH", "queue"}, batch_size);
+    for (std::size_t index = 0; index < batch_size; ++index) {
+      connection.add_argument(PackedPerson(child(++last_id)).bytes());
+    }
+    connection.send();
+    require(connection.read_integer() == batch_size, "the peer's list has another length");
+
+    connection.add({"BLMPOP", "1", "1", "queue", "RIGHT", "COUNT", Decimal(batch_size)});
+    connection.send();
+    connection.read_array();
+    connection.read_bytes();
+    require(connection.read_array() == batch_size, "the peer's pop came short");
+    for (std::size_t index = 1; index < batch_size; ++index) connection.read_bytes();
+    require(connection.read_bytes() == PackedPerson(child(last_id)).bytes(),
+            "the peer popped another value");
+    return batch_size;
+  });
+}
+
+}  // namespace
+
+void put_and_take(Contest& contest) {
+  ServedQueue queue({}, false);
+  contest.add_ours("Tuplegrid", [&] { return queue.run(contest.length()); });
+  const std::deque<RedisServer> peers = start_redis_servers(contest);
+  for (const RedisServer& peer : peers) {
+    contest.add_peer(peer.name(), [&] { return run_list(peer, contest.length()); });
+  }
+  contest.run();
+}
+
+void take_behind_backlog(Contest& contest) {
+  ServedQueue crowded("age < 18", true);
+  ServedQueue clear("age < 18", false);
+  contest.add_ours("Behind 1M entries", [&] { return crowded.run(contest.length()); });
+  contest.add_peer("Behind none", [&] { return clear.run(contest.length()); });
+  contest.run();
+}
+
+}  // namespace tuplegrid::bench

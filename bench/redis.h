@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bench/contest.h"
+#include "bench/process.h"
+
+namespace tuplegrid::bench {
+
+/// A number as an argument of a command.
+class Decimal {
+ public:
+  explicit Decimal(std::int64_t number);
+  operator std::string_view() const { return {digits_.data(), size_}; }
+
+ private:
+  std::array<char, 20> digits_;
+  std::size_t size_;
+};
+
+/// How a connection waits for replies. Client libraries sleep; a load generator polls, which spares
+/// the server the cost of waking it.
+enum class Waiting { sleep, poll };
+
+/// A pipelining client that allocates nothing for a command or a reply, so that the server sets the
+/// pace. Each `read` throws if the reply is of another kind, or an error.
+class RedisConnection {
+ public:
+  explicit RedisConnection(std::uint16_t port, Waiting waiting = Waiting::sleep);
+  RedisConnection(const RedisConnection&) = delete;
+  ~RedisConnection();
+
+  /// Queues a command, whose last `more` arguments follow through `add_argument`.
+  void add(std::initializer_list<std::string_view> arguments, std::size_t more = 0);
+  void add_argument(std::string_view argument);
+  void send();
+
+  void read_status() { read_line('+'); }
+  std::int64_t read_integer() { return read_number(':'); }
+  /// Gives the number of elements, which are read next.
+  std::int64_t read_array() { return read_number('*'); }
+  /// The view lasts until the next read.
+  std::string_view read_bytes();
+
+ private:
+  void add_header(char kind, std::size_t count);
+  std::string_view read_line(char kind);
+  std::int64_t read_number(char kind);
+  void receive();
+
+  int socket_;
+  Waiting waiting_;
+  std::string output_;
+  std::vector<char> input_;
+  std::string_view unread_;
+};
+
+/// Valkey or Redis on a free loopback port, with no persistence unless `flags` ask for it.
+class RedisServer {
+ public:
+  explicit RedisServer(const std::filesystem::path& program,
+                       const std::vector<std::string>& flags = {});
+
+  /// Such as "Valkey 9.1.0".
+  const std::string& name() const { return name_; }
+  const Process& process() const { return process_; }
+  pid_t id() const { return process_.id(); }
+  std::uint16_t port() const { return port_; }
+
+  /// Stores the whole population: each row as a packed string, or as a hash of its fields.
+  void load_strings() const;
+  void load_hashes() const;
+
+ private:
+  std::uint16_t port_;
+  Process process_;
+  std::string name_;
+};
+
+/// Each `valkey-server` and `redis-server` on PATH. Tells the contest of a name that has none.
+std::vector<std::filesystem::path> find_redis_programs(Contest& contest);
+
+/// Starts each of those.
+std::deque<RedisServer> start_redis_servers(Contest& contest,
+                                            const std::vector<std::string>& flags = {});
+
+}  // namespace tuplegrid::bench

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "bench/person.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace tuplegrid::bench {
+
+/// The whole population in an SQLite table in memory, with no journal and no mutex.
+class SqlitePeople {
+ public:
+  SqlitePeople();
+
+  static std::string name();
+
+  void put(const Person& row);
+
+  /// Selects the whole row and checks one field of it.
+  void get(std::int64_t id);
+
+  bool holds(const Person& row);
+  std::uint64_t count(const std::string& condition);
+
+ private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  Statement prepare(const std::string& text);
+  void expect(int expected, int status);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  Statement put_;
+  Statement get_;
+};
+
+}  // namespace tuplegrid::bench

@@ -1,0 +1,44 @@
+#pragma once
+
+// Each workload sets up its sides, enters them in the contest and runs it. It starts on the
+// client's core.
+
+#include "bench/contest.h"
+
+namespace tuplegrid::bench {
+
+// listeners.cpp
+void threshold_listeners(Contest& contest);
+void mixed_listeners(Contest& contest);
+
+// pipelines.cpp
+void pipelined_puts(Contest& contest);
+void pipelined_gets(Contest& contest);
+void many_connections(Contest& contest);
+void two_shards(Contest& contest);
+
+// latencies.cpp
+void blocking_get(Contest& contest);
+void blocking_get_unpolled(Contest& contest);
+void put_to_listener(Contest& contest);
+void get_during_scan(Contest& contest);
+void get_during_growth(Contest& contest);
+
+// queues.cpp
+void put_and_take(Contest& contest);
+void take_behind_backlog(Contest& contest);
+
+// scans.cpp
+void plain_scan(Contest& contest);
+void computed_scan(Contest& contest);
+
+// single_calls.cpp
+void embedded_gets_and_puts(Contest& contest);
+void embedded_gets(Contest& contest);
+void embedded_puts(Contest& contest);
+
+// footprint.cpp
+void resident_memory(Contest& contest);
+void idle_cpu(Contest& contest);
+
+}  // namespace tuplegrid::bench
