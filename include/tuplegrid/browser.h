@@ -27,7 +27,7 @@ enum class TimeScope : std::uint8_t {
 struct BrowserOptions {
   TimeScope scope = TimeScope::all;
   /// Fields, each with an optional ASC or DESC: "priority DESC, due". NULL is the lowest value.
-  /// Ties, and everything without it, go oldest first. An update doesn't make an entry younger.
+  /// Ties go oldest first, and so do TAKE and LOCK without it. An update keeps an entry's age.
   std::string order_by{};
   /// How long each call waits for an entry.
   Duration timeout = forever;

@@ -26,6 +26,7 @@ Answer Client::call(ShardId shard, const Request& request) {
 }
 
 void Client::close() {
+  closed_ = true;
   link_->close();
   dispatcher_.finish();
   callbacks_.finish();

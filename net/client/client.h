@@ -33,6 +33,7 @@ class Client {
   Answer call(ShardId shard, const Request& request);
 
   void close();
+  bool is_closed() const { return closed_; }
 
  private:
   std::unique_ptr<Link> link_;
@@ -41,6 +42,7 @@ class Client {
   CallbackThread callbacks_;
   CallbackThread dispatcher_;
   std::atomic<HandleId> handles_ = 0;
+  std::atomic<bool> closed_ = false;
 };
 
 }  // namespace tuplegrid::net

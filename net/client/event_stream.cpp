@@ -65,6 +65,7 @@ void EventStream::close() {
 std::optional<Event> EventStream::poll() {
   if (failure_) throw Error(*failure_);
   try {
+    if (!ended_ && client().is_closed()) throw grid_closed();
     while (!ended_ && unread_.empty()) {
       give_credit();
       if (std::exchange(page_.mark, PageMark::none) == PageMark::synced &&

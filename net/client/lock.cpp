@@ -24,7 +24,7 @@ Version end(net::HeldLock& held, OperationCode code, const TupleView* tuple = nu
   } catch (const Error& error) {
     // After a refused value the lock still stands, and the caller may try another.
     held.ended = error.code() != ErrorCode::invalid_tuple && error.code() != ErrorCode::too_large;
-    if (error.code() != ErrorCode::session_lost) throw;
+    if (error.code() != ErrorCode::session_lost && error.code() != ErrorCode::closed) throw;
     throw Error(ErrorCode::lock_lost, "the lock ended with its session");
   }
 }

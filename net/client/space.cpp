@@ -48,7 +48,7 @@ Version Space::put(TupleView tuple) const {
 
 std::int64_t Space::add(TupleView tuple) const {
   if (!client_->schema()->is_bag()) {
-    throw Error(ErrorCode::invalid_argument, name() + " has a primary key: use put, not add");
+    throw Error(ErrorCode::invalid_argument, name() + " is not a bag: use put, not add");
   }
   return run_one(client_, Intent::on_tuple(OperationCode::put, tuple)).id;
 }
