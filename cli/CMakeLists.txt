@@ -7,6 +7,4 @@ set_target_properties(tuplegrid_program PROPERTIES OUTPUT_NAME tuplegrid)
 target_include_directories(tuplegrid_program PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tuplegrid_program PRIVATE tuplegrid absl::flat_hash_map absl::strings
                       CLI11::CLI11 PkgConfig::utf8proc ${csv_library})
-# Optimising CLI11 takes longer than compiling all the rest, and it runs once.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0
-                            COMPILE_DEFINITIONS TUPLEGRID_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tuplegrid_program PRIVATE TUPLEGRID_VERSION="${PROJECT_VERSION}")

@@ -1,10 +1,10 @@
 #include "cli/unicode.h"
 
-#include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace tuplegrid::cli {
 namespace {
@@ -15,7 +15,7 @@ struct Character {
   std::string_view bytes;
 };
 
-Character take_character(std::string_view& text) {
+inline Character take_character(std::string_view& text) {
   Character character{static_cast<signed char>(text[0]), text.substr(0, 1)};
   if (character.code < 0) {
     const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
@@ -39,15 +39,15 @@ std::size_t take_width(std::string_view& text) {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
+  // Most text is ASCII, which shows in the bytes' high bits, eight at a time.
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if ((word & 0x8080'8080'8080'8080) != 0) break;
+  }
   while (!text.empty()) {
     if (take_character(text).code < 0) return false;
   }
   return true;
-}
-
-bool same_word(std::string_view left, std::string_view right) {
-  return left.size() == right.size() &&
-         absl::EqualsIgnoreCase({left.data(), left.size()}, {right.data(), right.size()});
 }
 
 std::string printable(std::string_view text) {

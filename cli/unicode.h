@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -9,7 +10,10 @@ namespace tuplegrid::cli {
 bool is_utf8(std::string_view text);
 
 /// Whether the texts are equal but for ASCII case, as field names are.
-bool same_word(std::string_view left, std::string_view right);
+inline bool same_word(std::string_view left, std::string_view right) {
+  const auto lower = [](char byte) { return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte; };
+  return std::ranges::equal(left, right, {}, lower, lower);
+}
 
 /// The text with escapes in place of invalid bytes and of whatever a terminal would obey.
 std::string printable(std::string_view text);

@@ -40,7 +40,8 @@ ValueView exactly_as(Type type, ValueView value) {
 bool looks_like_totals(std::span<const Cell> cells) {
   const auto label = std::ranges::find_if_not(cells, is_blank);
   if (label == cells.end()) return false;
-  const std::string_view word = label->text.substr(0, label->text.find(':'));
+  std::string_view word = label->text;
+  if (word.ends_with(':')) word.remove_suffix(1);
   const auto is_word = [&](std::string_view known) { return same_word(word, known); };
   constexpr std::string_view words[] = {"total", "totals", "grand total", "sum"};
   if (std::ranges::none_of(words, is_word)) return false;
@@ -88,13 +89,15 @@ class CsvFile : public TupleFile {
 
   void read(const Visit& visit) override {
     std::vector<FieldView> tuple;
+    for (const Column& column : columns_) {
+      if (column.is_used) tuple.push_back({column.name, {}});
+    }
     for_each_row([&](std::span<const Cell> cells, std::uint64_t line) {
-      tuple.clear();
+      FieldView* field = tuple.data();
       for (Column& column : columns_) {
         const Cell cell = cell_at(cells, column);
         if (column.is_used) {
-          tuple.push_back(
-              {column.name, is_null(cell) ? ValueView() : value_of(cell, column, line)});
+          field++->value = is_null(cell) ? ValueView() : value_of(cell, column, line);
         } else if (!is_blank(cell)) {
           fail("{} stands under no heading", cite(line, column.name, cell.text));
         }
@@ -146,11 +149,8 @@ class CsvFile : public TupleFile {
       column.name = field->name;
       column.declared = field->type;
     } else if (column.is_used) {
-      fail(
-          "line {}, column {}: the space has no field {}. Its fields are {}; `tuplegrid alter "
-          "--add` adds one",
-          std::max<std::uint64_t>(layout_.header_line, 1), column.position + 1,
-          quote_name(column.name), to_declaration({"", declared_}));
+      fail("line {}, column {}: {}", std::max<std::uint64_t>(layout_.header_line, 1),
+           column.position + 1, no_such_field(column.name, declared_));
     } else {
       column.declared = Type::text;
     }
@@ -182,7 +182,7 @@ class CsvFile : public TupleFile {
     std::uint64_t totals_line = 0;
     for (auto cells = rows.next(); !cells.empty(); cells = rows.next()) {
       const std::uint64_t line = rows.line();
-      if (line <= layout_.header_line) continue;
+      if (line <= layout_.header_line || line < options_.first_line.value_or(0)) continue;
       if (line > options_.last_line.value_or(line)) return;
       // In a new space, a row of "" is as empty as a row of bare delimiters.
       if (declared_.empty() && cells.size() > 1 && std::ranges::all_of(cells, is_blank)) continue;

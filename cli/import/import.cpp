@@ -1,12 +1,13 @@
-// An import surveys the file's first rows to decide how to read it, checks every row, and only then
-// creates the space and writes. If the check fails, the whole file is surveyed and checked again,
-// since a late row may call for a wider type. The file is streamed each time.
+// An import surveys the file's first rows to decide how to read it, checks every row into a spool,
+// and only then creates the space and writes. If the check fails, the whole file is surveyed and
+// checked again, since a late row may call for a wider type.
 
 #include <algorithm>
 
 #include "cli/commands.h"
 #include "cli/import/names.h"
 #include "cli/import/seen_keys.h"
+#include "cli/import/spool.h"
 #include "cli/import/tuple_file.h"
 #include "cli/loader.h"
 #include "cli/space_options.h"
@@ -31,6 +32,7 @@ FileOptions read_file_options(const Arguments& arguments) {
           .all_text = arguments.has("--all-text"),
           .delimiter = read_delimiter(arguments),
           .header_line = arguments.count("--header-line"),
+          .first_line = arguments.count("--first-line"),
           .last_line = arguments.count("--last-line"),
           .decimal = arguments.choice<Style>(
               "--decimal", {{"point", Style::decimal_point}, {"comma", Style::decimal_comma}}),
@@ -69,11 +71,12 @@ Definition with_flags(Definition base, const Definition& flags) {
 }
 
 /// Fails unless every row can be stored, and no two have one key.
-void check_rows(TupleFile& file, const Definition& definition) {
+Spool check_rows(TupleFile& file, const std::vector<Field>& fields, const Definition& definition) {
   // The real space isn't created until the file has passed.
   const Grid scratch = Grid::in_memory();
   const Space space = scratch.create(definition);
-  SeenKeys keys(definition.key);
+  SeenKeys keys(definition.key, fields);
+  Spool spool(fields);
   file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
     try {
       space.check(tuple);
@@ -81,30 +84,31 @@ void check_rows(TupleFile& file, const Definition& definition) {
       fail("line {}: {}", line, error.what());
     }
     keys.add(tuple, line);
+    spool.add(tuple, line);
   });
   if (const auto repeat = keys.first_repeat()) {
-    file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
-      if (line != repeat->first_line) return;
-      fail("line {} has the same key as line {}: {}", repeat->second_line, line,
+    spool.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
+      if (line != repeat->second_line) return;
+      fail("line {} has the same key as line {}: {}", line, repeat->first_line,
            keys.describe(tuple));
     });
-    fail("the file changed while it was read");
   }
+  return spool;
 }
 
 struct Checked {
   Definition definition;
   std::vector<std::string> remarks;
+  Spool rows;
 };
 
 Checked check_file(TupleFile& file, const std::optional<Definition>& existing,
                    const Definition& flags) {
   const auto attempt = [&](std::uint64_t surveyed_rows) {
-    TupleFile::Plan plan = file.survey(surveyed_rows);
+    const TupleFile::Plan plan = file.survey(surveyed_rows);
     const Definition definition =
         existing ? *existing : with_flags({flags.name, plan.fields}, flags);
-    check_rows(file, definition);
-    return Checked{definition, std::move(plan.remarks)};
+    return Checked{definition, plan.remarks, check_rows(file, plan.fields, definition)};
   };
   try {
     return attempt(first_rows);
@@ -113,17 +117,15 @@ Checked check_file(TupleFile& file, const std::optional<Definition>& existing,
   }
 }
 
-std::uint64_t write_rows(TupleFile& file, const Space& space) {
+void write_rows(const Spool& rows, const Space& space, Progress& progress) {
   Loader loader(space);
-  file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
-    std::size_t bytes = 0;
-    for (const FieldView& field : tuple) {
-      bytes += has_bytes(field.value.type()) ? field.value.bytes().size() : sizeof(std::int64_t);
-    }
-    loader.put(tuple, line, bytes);
+  std::uint64_t done = 0;
+  rows.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
+    loader.put(tuple, line, rough_size(tuple));
+    progress.show(++done, rows.size());
   });
   loader.finish();
-  return loader.acknowledged();
+  progress.clear();
 }
 
 Status import_file(const Arguments& arguments) {
@@ -147,15 +149,14 @@ Status import_file(const Arguments& arguments) {
     Source source(path, arguments.text("--encoding"), progress);
     const auto file = open_file(source, options, declared);
     progress.begin("Checking");
-    const auto [definition, remarks] = check_file(*file, existing, flags);
+    const auto [definition, remarks, rows] = check_file(*file, existing, flags);
     const Space space = existing ? grid.space(flags.name) : grid.create(definition);
     is_writing = true;
     progress.begin("Writing");
     for (const std::string& remark : remarks) say("Note: {}.", remark);
     if (!existing) say("Created {}: {}", definition.name, to_declaration(definition));
-    const std::uint64_t rows = write_rows(*file, space);
-    progress.clear();
-    say("Imported {} into {}.", counted(rows, "row"), definition.name);
+    write_rows(rows, space, progress);
+    say("Imported {} into {}.", counted(rows.size(), "row"), definition.name);
   } catch (const std::runtime_error& error) {
     fail("{}: {}{}", path == "-" ? "standard input" : path, error.what(),
          is_writing ? "" : "\nNothing was imported.");
@@ -177,6 +178,7 @@ Command import_command() {
            {"--encoding NAME", "Such as windows-1252 (default: UTF-8)"},
            {"--delimiter CHARACTER", "Such as '|' or tab (default: found in the file)"},
            {"--header-line N", "The line with the names, or 0 if there is none"},
+           {"--first-line N", "Leave out the rows before this line, such as one of units"},
            {"--last-line N", "Leave out what comes after this line"},
            {"--decimal MARK", "point (1,234.5) or comma (1.234,5)"},
            {"--date-order ORDER", "dmy (31/01/2024) or mdy (01/31/2024)"}}),

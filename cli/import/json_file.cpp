@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/import/names.h"
 #include "cli/import/tuple_file.h"
 #include "cli/lines.h"
 #include "cli/unicode.h"
@@ -29,6 +30,14 @@ Type common_type(Type one, Type other) {
   return Type::json;
 }
 
+// The number of fields if none has the name.
+std::size_t position_of(std::string_view name, std::size_t guess,
+                        const std::vector<Field>& fields) {
+  const auto is_it = [&](const Field& field) { return same_word(field.name, name); };
+  if (guess < fields.size() && is_it(fields[guess])) return guess;
+  return static_cast<std::size_t>(std::ranges::find_if(fields, is_it) - fields.begin());
+}
+
 class JsonFile : public TupleFile {
  public:
   JsonFile(Source& source, const FileOptions& options, const std::vector<Field>& declared)
@@ -52,21 +61,24 @@ class JsonFile : public TupleFile {
   }
 
   void read(const Visit& visit) override {
-    std::vector<FieldView> fields;
+    std::vector<FieldView> row = blank_tuple(definition_.fields);
     for_each_tuple(definition_, [&](const Tuple& tuple, std::uint64_t line) {
-      fields.resize(tuple.size());
-      TupleView(tuple).fields(fields.data());
-      visit(fields, line);
+      for (FieldView& field : row) field.value = {};
+      for (std::size_t at = 0, size = tuple.size(); at < size; ++at) {
+        const auto [name, value] = tuple.field(at);
+        const std::size_t position = position_of(name, at, definition_.fields);
+        if (position == row.size())
+          fail("line {}: {}", line, no_such_field(name, definition_.fields));
+        row[position].value = value;
+      }
+      visit(row, line);
       return true;
     });
   }
 
  private:
-  void observe(FieldView value, std::size_t position, std::vector<Field>& fields) const {
-    const auto is_it = [&](const Field& field) { return same_word(field.name, value.name); };
-    if (position >= fields.size() || !is_it(fields[position])) {
-      position = static_cast<std::size_t>(std::ranges::find_if(fields, is_it) - fields.begin());
-    }
+  void observe(FieldView value, std::size_t at, std::vector<Field>& fields) const {
+    const std::size_t position = position_of(value.name, at, fields);
     if (position == fields.size()) fields.push_back({std::string(value.name), Type::null});
     Type& type = fields[position].type;
     type = common_type(type, suggested_type(value.value, options_.all_text || type == Type::text));
@@ -100,10 +112,8 @@ class JsonFile : public TupleFile {
 std::unique_ptr<TupleFile> open_json_lines(Source& source, const FileOptions& options,
                                            const std::vector<Field>& declared) {
   if (!options.null_words.empty() || options.delimiter || options.header_line ||
-      options.last_line || options.decimal || options.date_order) {
-    fail(
-        "this is JSON Lines, and --null, --delimiter, --header-line, --last-line, --decimal and "
-        "--date-order are for CSV");
+      options.first_line || options.last_line || options.decimal || options.date_order) {
+    fail("this is JSON Lines, which takes no flags about cells, lines, decimals or dates");
   }
   return std::make_unique<JsonFile>(source, options, declared);
 }

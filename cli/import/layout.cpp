@@ -145,6 +145,30 @@ const Row& guess_header(const Sample& sample) {
   return first;
 }
 
+// A row of units, or the real header under a row of group names, has no values in it, and words
+// where the rows below have values.
+void refuse_second_header(const Sample& sample, const Row& header, const FileOptions& options) {
+  const std::span rows(&header + 1, sample.rows.data() + sample.rows.size());
+  if (options.first_line || options.all_text || sample.width == 1 || rows.size() < 3) return;
+  const Row& next = rows[0];
+  if (std::ranges::any_of(next.cells, is_value)) return;
+  for (std::size_t at = 0; at < next.cells.size(); ++at) {
+    const std::string& cell = next.cells[at];
+    const auto has_value = [&](const Row& row) {
+      return at < row.cells.size() && is_value(row.cells[at]);
+    };
+    if (cell.empty() || absl::ascii_isdigit(cell.back()) || means_missing(cell) ||
+        std::ranges::count(options.null_words, cell) > 0 ||
+        !std::ranges::all_of(rows.subspan(1), has_value)) {
+      continue;
+    }
+    fail(
+        "line {0}, column {1}: {2} looks like part of the header. Give --header-line {0} if this "
+        "line has the names, --first-line {3} to leave it out, or --first-line {0} to import it",
+        next.line, at + 1, excerpt(cell), rows[1].line);
+  }
+}
+
 std::string to_heading(const std::string& cell) {
   std::string heading = absl::StrReplaceAll(cell, {{"\u00a0", " "}, {"\n", " "}, {"\t", " "}});
   absl::RemoveExtraAsciiWhitespace(&heading);
@@ -215,7 +239,9 @@ Layout find_layout(Source& source, const FileOptions& options, const std::vector
   if (options.header_line) {
     return {best->delimiter, 0, false, std::vector<std::string>(best->rows[0].cells.size())};
   }
-  return layout_of(*best, guess_header(*best), declared);
+  const Row& header = guess_header(*best);
+  refuse_second_header(*best, header, options);
+  return layout_of(*best, header, declared);
 }
 
 }  // namespace tuplegrid::cli

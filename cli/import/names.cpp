@@ -1,7 +1,8 @@
 #include "cli/import/names.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <string>
 
 #include "cli/unicode.h"
 
@@ -25,6 +26,11 @@ const Field* field_for(std::string_view heading, const std::vector<Field>& field
   };
   if (bare.empty() || std::ranges::count_if(fields, is_close) != 1) return nullptr;
   return &*std::ranges::find_if(fields, is_close);
+}
+
+std::string no_such_field(std::string_view name, const std::vector<Field>& fields) {
+  return fmt::format("the space has no field {:.200}. It has {}; `tuplegrid alter --add` adds one",
+                     quote_name(name), to_declaration({"", fields}));
 }
 
 }  // namespace tuplegrid::cli

@@ -16,6 +16,8 @@ struct FileOptions {
   std::optional<char> delimiter;
   /// Zero if the file has no header.
   std::optional<std::uint64_t> header_line;
+  /// The rows of data lie between these, inclusive.
+  std::optional<std::uint64_t> first_line;
   std::optional<std::uint64_t> last_line;
   std::optional<Style> decimal;
   std::optional<Style> date_order;

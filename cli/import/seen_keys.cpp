@@ -7,7 +7,6 @@
 
 #include <algorithm>
 
-#include "cli/unicode.h"
 #include "tuplegrid/text.h"
 
 namespace tuplegrid::cli {
@@ -15,21 +14,20 @@ namespace {
 
 constexpr std::size_t part_count = 256;
 
-ValueView value_named(const std::vector<FieldView>& tuple, std::string_view name) {
-  const auto is_it = [&](const FieldView& field) { return same_word(field.name, name); };
-  return std::ranges::find_if(tuple, is_it)->value;
-}
-
 }  // namespace
 
-SeenKeys::SeenKeys(std::vector<std::string> key_fields)
-    : key_fields_(std::move(key_fields)), parts_(part_count) {}
+SeenKeys::SeenKeys(const std::vector<std::string>& key, const std::vector<Field>& fields)
+    : parts_(part_count) {
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    if (std::ranges::count(key, fields[at].name) > 0) positions_.push_back(at);
+  }
+}
 
 void SeenKeys::add(const std::vector<FieldView>& tuple, std::uint64_t line) {
-  if (key_fields_.empty()) return;
+  if (positions_.empty()) return;
   encoded_.clear();
-  for (const std::string& name : key_fields_) {
-    const ValueView value = value_named(tuple, name);
+  for (const std::size_t position : positions_) {
+    const ValueView value = tuple[position].value;
     // For text, the number is its length. 0.0 and -0.0 are one key.
     const std::int64_t number =
         value.type() == Type::real && value.real() == 0 ? 0 : value.number();
@@ -55,7 +53,7 @@ std::optional<SeenKeys::Repeat> SeenKeys::first_repeat() const {
 
 std::string SeenKeys::describe(const std::vector<FieldView>& tuple) const {
   Tuple key;
-  for (const std::string& name : key_fields_) key.set(name, value_named(tuple, name));
+  for (const std::size_t at : positions_) key.set(tuple[at].name, tuple[at].value);
   return fmt::format("{:.200}", key);
 }
 

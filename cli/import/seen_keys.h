@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tuplegrid/definition.h"
 #include "tuplegrid/tuple.h"
 
 namespace tuplegrid::cli {
@@ -18,9 +19,10 @@ class SeenKeys {
     std::uint64_t second_line;
   };
 
-  explicit SeenKeys(std::vector<std::string> key_fields);
+  /// For tuples that have these fields, in order.
+  SeenKeys(const std::vector<std::string>& key, const std::vector<Field>& fields);
 
-  /// The tuple has all the key's fields, each of its declared type.
+  /// Each of the key's values is of its declared type.
   void add(const std::vector<FieldView>& tuple, std::uint64_t line);
 
   /// The first row that has the key of an earlier one.
@@ -37,7 +39,7 @@ class SeenKeys {
     std::uint64_t line;
   };
 
-  std::vector<std::string> key_fields_;
+  std::vector<std::size_t> positions_;
   /// Split by hash, so that each part can be searched within the processor's cache.
   std::vector<std::deque<Seen>> parts_;
   std::string encoded_;

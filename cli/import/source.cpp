@@ -6,30 +6,15 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 #include <memory>
 
+#include "cli/import/temporary_file.h"
 #include "cli/lines.h"
 
 namespace tuplegrid::cli {
 namespace {
 
-constexpr std::size_t bytes_a_read = std::size_t{64} << 10;
-
-Descriptor temporary_file() {
-  std::string path = std::filesystem::temp_directory_path() / "tuplegrid-XXXXXX";
-  Descriptor file(mkstemp(path.data()), "make a temporary file");
-  unlink(path.c_str());
-  return file;
-}
-
-void append(const Descriptor& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0) fail_with_errno("write a temporary file");
-    bytes.remove_prefix(static_cast<std::size_t>(written));
-  }
-}
+constexpr std::size_t bytes_a_read = std::size_t{32} << 10;
 
 std::size_t bytes_read(ssize_t result) {
   if (result < 0) fail_with_errno("read it");

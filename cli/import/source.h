@@ -30,7 +30,6 @@ class Source {
   std::string buffer_;
   std::uint64_t start_ = 0;
   std::uint64_t offset_ = 0;
-  /// Fixed at the start, so that what is appended after the check is not written unchecked.
   std::uint64_t end_ = 0;
 };
 

@@ -26,7 +26,7 @@ std::string_view take_run(std::string_view& text) {
   return run;
 }
 
-bool skip(std::string_view& text, std::string_view prefix) {
+inline bool skip(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
@@ -165,7 +165,16 @@ ValueView read_boolean(std::string_view text, Spelling spelling) {
 }
 
 ValueView read_number(std::string_view text, Spelling spelling) {
-  if (text.size() > Respelt::longest_cell) return {};
+  if (text.empty() || text.size() > Respelt::longest_cell) return {};
+  // Most numbers need no respelling.
+  if (text[0] >= '1' && text[0] <= '9') {
+    std::int64_t integer = 0;
+    const auto [stop, error] = std::from_chars(text.begin(), text.end(), integer);
+    if (stop == text.end() && error == std::errc()) return integer;
+    if (text.end() - stop > 1 && *stop == '.' && spelling.style == Style::decimal_point) {
+      return parse<double>(text);
+    }
+  }
   Respelt out;
   const bool negative = skip(text, "-") || skip(text, "−");
   const bool plus = !negative && skip(text, "+");

@@ -29,9 +29,24 @@ class TupleFile {
   /// to another plan, `read` fails on that row; it never misreads it.
   virtual Plan survey(std::uint64_t rows) = 0;
 
-  /// Gives every tuple, by the last plan. Each lasts only for the call.
+  /// Gives every tuple, with the last plan's fields in their order. Each lasts only for the call.
   virtual void read(const Visit& visit) = 0;
 };
+
+/// A tuple of NULLs, to be filled row after row. Its names belong to the fields.
+inline std::vector<FieldView> blank_tuple(const std::vector<Field>& fields) {
+  std::vector<FieldView> tuple(fields.size());
+  for (std::size_t at = 0; at < fields.size(); ++at) tuple[at].name = fields[at].name;
+  return tuple;
+}
+
+/// Eight bytes for each value, and those of its text.
+inline std::size_t rough_size(const std::vector<FieldView>& tuple) {
+  std::size_t size = tuple.size() * sizeof(std::int64_t);
+  for (const auto& [name, value] : tuple)
+    size += has_bytes(value.type()) ? value.bytes().size() : 0;
+  return size;
+}
 
 /// `declared` has the fields of the space if it exists, and is empty otherwise.
 std::unique_ptr<TupleFile> open_csv(Source& source, const FileOptions& options,

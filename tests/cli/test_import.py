@@ -120,6 +120,7 @@ def test_a_column_gets_the_type_that_loses_nothing(server, saved, cells, kind, v
         ("n,v\n1,Zoë\n".encode("cp1252"), "line 2, column v", "--encoding cp1252", "Zoë"),
         ("n,v\n1,a\n".encode("utf-16-le"), "line 1", "--encoding utf-16le", "a"),
         ("n,v\na,5\nTotal,5\n", "line 3", "--last-line 2", 5),
+        ("n,v\n,kg\na,5\nb,5\n", "line 2, column 2", "--first-line 4", 5),
         ("5,v\n1,a\n", "line 1, column 1", "--header-line 1", "a"),
         ("Names\nn,v\na,b\n", "line 1", "--header-line 2", "b"),
     ],
@@ -211,6 +212,7 @@ def test_an_existing_space_decides_the_names_and_types(server, saved):
     assert "no column note" in done.stderr
     assert server.rows("query", "s") == [{"order_id": 7, "code": "12", "paid": True, "note": None}]
     assert "no field extra" in server.refusal("import", "s", saved("code,extra\na,b\n"))
+    assert "no field extra" in server.refusal("import", "s", saved('{"extra": 1}'))
     assert "code" in server.refusal("import", "s", saved("code\na\n"), "--key", "code")
 
 
