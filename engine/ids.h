@@ -25,6 +25,9 @@ constexpr Version version_of(Epoch epoch, std::uint64_t sequence) {
 }
 constexpr Epoch epoch_of(Version version) { return static_cast<Epoch>(version >> 32); }
 
+/// Changes to volatile spaces use up versions too. One in this many is recorded all the same.
+inline constexpr std::uint64_t unrecorded_versions = std::uint64_t{1} << 30;
+
 /// A version for each partition.
 using PartitionVersions = std::array<Version, partition_count>;
 
@@ -43,7 +46,8 @@ constexpr Time after(Time start, std::chrono::nanoseconds wait) {
   return wait >= never - start ? never : start + wait;
 }
 
-/// An entry's age: the time of the put that created it, raised to be unique on its shard.
+/// An entry's age: the time of the put that created it, raised above every earlier stamp of
+/// its shard. Its low bits are its partition, so that it stays unique wherever the entry goes.
 using OrderStamp = std::uint64_t;
 
 /// A row's place in its table. It stays while the entry does, and is then given to another.

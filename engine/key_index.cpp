@@ -70,7 +70,7 @@ void KeyIndex::split(Segment full) {
   counts_[full.number] = 0;
   constexpr std::size_t lookahead = 16;
   for (std::size_t at = 0; at < moving.size(); ++at) {
-    if (at + lookahead < moving.size()) __builtin_prefetch(entry_in(moving[at + lookahead]));
+    if (at + lookahead < moving.size()) prefetch(entry_in(moving[at + lookahead]));
     place(hash_of_(*entry_in(moving[at])), moving[at]);
   }
 }

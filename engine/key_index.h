@@ -32,7 +32,7 @@ class KeyIndex {
   }
 
   void prefetch_slot(std::uint64_t hash) const {
-    __builtin_prefetch(&segment_of(hash).slots[hash % segment_slots]);
+    prefetch(&segment_of(hash).slots[hash % segment_slots]);
   }
 
   /// The key must not be there.

@@ -72,7 +72,7 @@ std::span<const Stored* const> Scan::step() {
   std::size_t kept = 0;
   constexpr std::size_t lookahead = 16;
   for (std::size_t at = 0; at < matching_.size(); ++at) {
-    if (at + lookahead < matching_.size()) __builtin_prefetch(found_[matching_[at + lookahead]]);
+    if (at + lookahead < matching_.size()) prefetch(found_[matching_[at + lookahead]]);
     const Stored* const stored = found_[matching_[at]];
     if (stored->version <= horizon_[stored->partition]) found_[kept++] = stored;
   }

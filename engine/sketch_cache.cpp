@@ -45,7 +45,7 @@ void SketchCache::refresh(std::size_t chunk) {
       }
     }
   };
-  for_each_stale([&](std::size_t id) { __builtin_prefetch(table_.at(id)); });
+  for_each_stale([&](std::size_t id) { prefetch(table_.at(id)); });
   for (CachedColumn& cached : columns_) {
     if (chunk >= cached.chunks.size() || !cached.chunks[chunk]) continue;
     Sketches& values = *cached.chunks[chunk];
@@ -74,7 +74,7 @@ const SketchCache::Sketches& SketchCache::sketches(std::size_t chunk,
   const std::size_t first = chunk * Table::chunk_rows;
   constexpr std::size_t lookahead = 24;
   for (std::size_t at = 0; at < Table::chunk_rows; ++at) {
-    __builtin_prefetch(table_.at(first + (at + lookahead) % Table::chunk_rows));
+    prefetch(table_.at(first + (at + lookahead) % Table::chunk_rows));
     (*values)[at] = sketch_at(first + at, cached);
   }
   return *values;

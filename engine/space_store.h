@@ -29,6 +29,7 @@ class SpaceStore {
   explicit SpaceStore(std::shared_ptr<const Schema> schema);
 
   const Schema& schema() const { return *schema_; }
+  const std::shared_ptr<const Schema>& shared_schema() const { return schema_; }
   const Table& table() const { return table_; }
   const std::vector<FieldIndex>& indexes() const { return indexes_; }
   SketchCache& sketches() { return sketches_; }

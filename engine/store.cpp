@@ -2,7 +2,8 @@
 
 namespace tuplegrid::engine {
 
-Store::Store(const PartitionSet& led, Epoch epoch) : led_(led), epoch_(epoch) {
+void Store::begin_epoch(Epoch epoch) {
+  epoch_ = epoch;
   for (std::size_t partition = 0; partition < partition_count; ++partition) {
     if (led_[partition]) positions_[partition] = version_of(epoch, 0);
   }
@@ -16,9 +17,17 @@ PartitionVersions Store::open_horizon() const {
   return horizon;
 }
 
+void Store::find_keys(std::span<Effect> effects) const {
+  for (Effect& effect : effects) {
+    const SpaceStore* const space = effect.kind == EffectKind::put ? find(effect.space) : nullptr;
+    if (space != nullptr) effect.key = KeyRef::within(effect.row, space->schema());
+  }
+}
+
 void Store::apply(const Change& change) {
   for (const Effect& effect : change.effects) {
     SpaceStore* const space = find(effect.space);
+    if (effect.kind >= EffectKind::define) last_space_id_ = std::max(last_space_id_, effect.space);
     if (effect.kind == EffectKind::define) {
       if (space == nullptr) {
         spaces_[effect.space] = std::make_unique<SpaceStore>(*effect.schema);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/btree_map.h>
 
 #include <algorithm>
 #include <bitset>
@@ -16,7 +16,10 @@ using PartitionSet = std::bitset<partition_count>;
 /// All the data of one shard. `apply` is the one way to change it.
 class Store {
  public:
-  Store(const PartitionSet& led, Epoch epoch);
+  explicit Store(const PartitionSet& led) : led_(led) {}
+
+  /// Versions from now on are of this epoch, which must lie above all that the store has seen.
+  void begin_epoch(Epoch epoch);
 
   bool leads(PartitionId partition) const { return partition < partition_count && led_[partition]; }
 
@@ -29,8 +32,9 @@ class Store {
 
   /// No entry is younger.
   OrderStamp last_stamp() const { return last_stamp_; }
-  OrderStamp next_stamp(Time now) const {
-    return std::max(last_stamp_ + 1, static_cast<OrderStamp>(now.count()));
+  OrderStamp next_stamp(Time now, PartitionId partition) const {
+    const OrderStamp earliest = std::max(last_stamp_ + 1, static_cast<OrderStamp>(now.count()));
+    return earliest + (partition - earliest) % partition_count;
   }
 
   /// The partition's next change, with no effects yet.
@@ -40,6 +44,15 @@ class Store {
 
   void apply(const Change& change);
 
+  /// Sets the keys of puts that were decoded.
+  void find_keys(std::span<Effect> effects) const;
+
+  using Spaces = absl::btree_map<SpaceId, std::unique_ptr<SpaceStore>>;
+  const Spaces& spaces() const { return spaces_; }
+
+  /// No space has had a higher id, not even a dropped one.
+  SpaceId last_space_id() const { return last_space_id_; }
+
   SpaceStore* find(SpaceId id) const {
     const auto found = spaces_.find(id);
     return found != spaces_.end() ? found->second.get() : nullptr;
@@ -47,10 +60,11 @@ class Store {
 
  private:
   PartitionSet led_;
-  Epoch epoch_;
+  Epoch epoch_ = 0;
   PartitionVersions positions_{};
   OrderStamp last_stamp_ = 0;
-  absl::flat_hash_map<SpaceId, std::unique_ptr<SpaceStore>> spaces_;
+  Spaces spaces_;
+  SpaceId last_space_id_ = 0;
 };
 
 }  // namespace tuplegrid::engine

@@ -26,8 +26,8 @@ struct Stored {
 
   /// Starts to load the header and as much of the row as most rows have.
   void prefetch() const {
-    __builtin_prefetch(this);
-    __builtin_prefetch(reinterpret_cast<const char*>(this) + 64);
+    engine::prefetch(this);
+    engine::prefetch(reinterpret_cast<const char*>(this) + 64);
   }
 };
 
@@ -35,6 +35,9 @@ struct Stored {
 struct Extras {
   std::uint32_t deliveries = 0;
   bool operator==(const Extras&) const = default;
+
+  void append_to(Buffer& out) const { out.put(deliveries); }
+  static Extras read(Reader& reader) { return {reader.get<std::uint32_t>()}; }
 };
 
 }  // namespace tuplegrid::engine

@@ -45,12 +45,14 @@ Stored& Table::allocate(const Stored& header, Row row) {
   Chunk& chunk = *chunks_[stored.id / chunk_rows];
   chunk.rows[stored.id % chunk_rows] = &stored;
   if (is_large(size)) ++chunk.large_rows;
+  entry_bytes_ += size;
   return stored;
 }
 
 void Table::free(Stored& stored) {
   const std::size_t size = stored.size();
   if (is_large(size)) --chunks_[stored.id / chunk_rows]->large_rows;
+  entry_bytes_ -= size;
   pool_.free(&stored, size);
 }
 
@@ -63,6 +65,7 @@ Stored& Table::insert(const KeyRef& key, Row row, PartitionId partition, OrderSt
 
 Stored& Table::replace(const KeyRef& key, Stored& stored, Row row) {
   if (RowPool::rounded(stored.size()) == RowPool::rounded(Stored::header_bytes + row.size())) {
+    entry_bytes_ += row.size() - stored.row().size();
     copy_row(stored, row);
     return stored;
   }

@@ -24,6 +24,9 @@ class Table {
   std::size_t size() const { return size_; }
   std::size_t bytes() const { return pool_.bytes(); }
 
+  /// What the entries alone take, which is close to what they take on disk.
+  std::size_t entry_bytes() const { return entry_bytes_; }
+
   /// Every RowId in use is lower.
   RowId end() const { return end_; }
 
@@ -74,6 +77,7 @@ class Table {
   std::vector<RowId> free_ids_;
   RowId end_ = 0;
   std::size_t size_ = 0;
+  std::size_t entry_bytes_ = 0;
 };
 
 }  // namespace tuplegrid::engine

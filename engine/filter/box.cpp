@@ -52,7 +52,7 @@ bool passes(const Constraint& constraint, Key key) {
 
 // There is no branch on the outcome, which a processor could not predict.
 template <class Test>
-Positions keep_if(const Row* rows, Positions positions, Test test) {
+[[gnu::flatten]] Positions keep_if(const Row* rows, Positions positions, Test test) {
   std::size_t kept = 0;
   const std::uint32_t* const end = positions.data() + positions.size();
   for (const std::uint32_t* at = positions.data(); at != end; ++at) {

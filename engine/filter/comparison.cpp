@@ -136,7 +136,10 @@ class Alternatives {
     const auto [prefix, rest] = like_start(pattern.bytes());
     if (rest.empty()) return add_members(std::array{Value(prefix)}, negated);
     const bool is_prefix_alone = rest.find_first_not_of('%') == std::string_view::npos;
-    if (!is_utf8(prefix) || (negated && !is_prefix_alone)) return add(not_null(), false);
+    if (!is_utf8(prefix) || (!is_prefix_alone && (negated || prefix.empty()))) {
+      boxes_.emplace_back().exact = false;
+      return;
+    }
     const auto after = text_after(prefix);
     if (negated) {
       add_range(prefix, true, false);

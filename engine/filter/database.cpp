@@ -189,12 +189,12 @@ Probe Database::probe(const Expression& condition, std::size_t max_string_bytes)
   return probe;
 }
 
-// Inside the CASE the condition is hidden from the planner, which here would leave parts of it to
-// the table. And one step runs the whole batch, since keep() gives NULL.
+// IS TRUE hides the condition from the planner, which would leave parts of it to the table, and
+// unlike a CASE it costs no instruction. One step runs the whole batch, since keep() gives NULL.
 void Database::prepare(Expression& condition) {
   prepare_parts(condition);
-  condition.statement = statement_for(
-      fmt::format("SELECT 1 FROM t WHERE CASE WHEN {} THEN keep() END", condition.sql));
+  condition.statement =
+      statement_for(fmt::format("SELECT 1 FROM t WHERE ({} AND keep()) IS TRUE", condition.sql));
   std::string().swap(condition.sql);
 }
 

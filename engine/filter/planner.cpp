@@ -1,5 +1,7 @@
 #include "engine/filter/planner.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -18,20 +20,51 @@ void append(std::vector<Box>& boxes, std::vector<Box> more) {
   std::ranges::move(more, std::back_inserter(boxes));
 }
 
-// Native checks go first, since they are cheap. The rest stay in the order written, so that one
-// can guard the next against a failure.
+// Short conditions run faster as one statement. Long ones would reach SQLite's limits.
+bool absorb(Check& check, std::string_view word, Check& next) {
+  constexpr std::size_t longest_sql = 200;
+  auto* const first = std::get_if<Check::InSqlite>(&check.step);
+  auto* const second = std::get_if<Check::InSqlite>(&next.step);
+  if (first == nullptr || second == nullptr) return false;
+  Expression& both = first->condition;
+  if (both.sql.size() + second->condition.sql.size() > longest_sql) return false;
+  both.sql = fmt::format("({} {} {})", both.sql, word, second->condition.sql);
+  std::ranges::move(second->condition.arguments, std::back_inserter(both.arguments));
+  return true;
+}
+
+// The native checks go first, since they are cheap. The rest stay in the order written, so that
+// one can guard the next against a failure.
 template <class Junction>
-Check joined(std::vector<Check> native, std::vector<Plan>& parts) {
+Check joined(std::vector<Check> checks, std::vector<Plan>& parts) {
+  const std::string_view word = std::same_as<Junction, Check::AllOf> ? "AND" : "OR";
   for (Plan& part : parts) {
-    if (part.check) native.push_back(std::move(*part.check));
+    if (!part.check || (!checks.empty() && absorb(checks.back(), word, *part.check))) continue;
+    checks.push_back(std::move(*part.check));
   }
-  if (native.size() == 1) return std::move(native.front());
-  return {Junction{std::move(native)}};
+  if (checks.size() == 1) return std::move(checks.front());
+  return {Junction{std::move(checks)}};
 }
 
 bool has_check(const Plan& plan) { return plan.check.has_value(); }
 
 }  // namespace
+
+Plan Planner::plan_filter(Phrase condition) {
+  Plan whole = plan(std::move(condition), true);
+  if (whole.check) prepare(*whole.check);
+  return whole;
+}
+
+void Planner::prepare(Check& check) {
+  if (auto* const step = std::get_if<Check::InSqlite>(&check.step)) {
+    database_.prepare(step->condition);
+  } else if (auto* const all = std::get_if<Check::AllOf>(&check.step)) {
+    for (Check& one : all->checks) prepare(one);
+  } else if (auto* const any = std::get_if<Check::AnyOf>(&check.step)) {
+    for (Check& one : any->checks) prepare(one);
+  }
+}
 
 Plan Planner::plan(Phrase condition, bool is_whole) {
   using Form = Phrase::Form;
@@ -131,9 +164,8 @@ Plan Planner::plan_leaf(Phrase condition) {
   try {
     Plan plan{probe(condition)};
     if (are_exact(plan.boxes)) return plan;
-    Expression expression = flattened(std::move(condition)).expression;
-    database_.prepare(expression);
-    plan.check = Check{Check::InSqlite{std::move(expression), max_string_bytes_}};
+    plan.check =
+        Check{Check::InSqlite{flattened(std::move(condition)).expression, max_string_bytes_}};
     return plan;
   } catch (const Error& error) {
     tokens_.refuse(source, error.what());

@@ -30,9 +30,10 @@ class Planner {
         max_string_bytes_(max_string_bytes) {}
 
   /// The check holds only for rows that lie in one of the boxes, and in no exact one.
-  Plan plan_filter(Phrase condition) { return plan(std::move(condition), true); }
+  Plan plan_filter(Phrase condition);
 
  private:
+  void prepare(Check& check);
   Plan plan(Phrase condition, bool is_whole);
   Plan plan_all(std::vector<Plan> parts, bool is_whole);
   static Plan plan_any(std::vector<Plan> parts, bool is_whole);

@@ -57,11 +57,7 @@ Respeller::Respeller(const Schema& schema, Tokens& tokens, std::span<const Value
 Phrase Respeller::read_filter() {
   Phrase condition = tokens_.at_end() ? junction(Phrase::Form::all, {}) : read_expression();
   if (!tokens_.at_end()) expect_after_condition("AND, OR or the end");
-  if (parameters_read_ < parameters_.size()) {
-    tokens_.refuse(tokens_.peek().spelling,
-                   fmt::format("parameter {} has no ? to stand for; the filter has {} for {} given",
-                               parameters_read_ + 1, parameters_read_, parameters_.size()));
-  }
+  if (parameters_read_ < parameters_.size()) refuse_parameter_count(tokens_.peek().spelling);
   return typing_.as_condition(std::move(condition));
 }
 

@@ -72,9 +72,8 @@ Phrase Respeller::read_signed() {
   bool negative = false;
   while (tokens_.peek().is_among(sum_signs)) negative ^= tokens_.take().is("-");
   if (tokens_.peek().kind == TokenKind::number) return since(first, read_number(negative));
-  Phrase number = typing_.as_number(read_path(), "a sign");
-  return since(first,
-               negative ? compose(Kind::number, "(-", std::move(number), ")") : std::move(number));
+  if (!negative) return read_path();
+  return since(first, compose(Kind::number, "(-", typing_.as_number(read_path(), "a minus"), ")"));
 }
 
 // The arrows bind tightest of all. SQLite would read `'x' || doc ->> 'a'` from left to right.
@@ -165,15 +164,21 @@ Phrase Respeller::read_number(bool negative) {
 Phrase Respeller::read_parameter() {
   const std::string_view mark = tokens_.take().spelling;
   const std::size_t number = ++parameters_read_;
-  if (number > parameters_.size()) {
-    tokens_.refuse(mark, fmt::format("this ? has no parameter; the filter has {} for {} given",
-                                     tokens_.count("?"), parameters_.size()));
-  }
+  if (number > parameters_.size()) refuse_parameter_count(mark);
   const Value& parameter = parameters_[number - 1];
   if (const char* const flaw = flaw_in(parameter)) {
     tokens_.refuse(mark, fmt::format("parameter {} {}", number, flaw));
   }
   return literal_phrase(parameter);
+}
+
+void Respeller::refuse_parameter_count(std::string_view where) const {
+  const auto counted = [](std::size_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  tokens_.refuse(where, fmt::format("each ? takes one parameter, but this has {} and {}",
+                                    counted(tokens_.count("?"), "mark"),
+                                    counted(parameters_.size(), "parameter")));
 }
 
 void Respeller::refuse_if_subquery() const {

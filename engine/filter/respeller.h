@@ -60,6 +60,7 @@ class Respeller {
   Phrase read_name();
   Phrase read_number(bool negative);
   Phrase read_parameter();
+  [[noreturn]] void refuse_parameter_count(std::string_view where) const;
   void refuse_if_subquery() const;
   [[noreturn]] void refuse_name(const Token& name) const;
   [[noreturn]] void refuse_as_changing(const Token& name) const;

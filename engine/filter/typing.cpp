@@ -22,7 +22,7 @@ bool is_numeric(Kind kind) { return kind == Kind::boolean || kind == Kind::numbe
 std::optional<Kind> shared_kind(Kind left, Kind right) {
   if (left > right) std::swap(left, right);
   if (left == right || left == Kind::null) return right;
-  if (right == Kind::any) return is_instant(left) ? left : right;
+  if (right == Kind::any && left != Kind::blob) return is_instant(left) ? left : right;
   if (is_numeric(right) || (left == Kind::text && is_instant(right))) return right;
   if (left == Kind::date && right == Kind::timestamp) return right;
   if (left == Kind::text && right == Kind::json) return left;

@@ -117,7 +117,8 @@ int at_end(sqlite3_vtab_cursor* cursor) {
   return table.at == table.end ? 1 : 0;
 }
 
-int read_column(sqlite3_vtab_cursor* cursor, sqlite3_context* context, int column) {
+[[gnu::flatten]] int read_column(sqlite3_vtab_cursor* cursor, sqlite3_context* context,
+                                 int column) {
   const VirtualTable& table = table_of(cursor);
   if (table.probe != nullptr) [[unlikely]] {
     table.probe->outcome = Probe::Outcome::partial;
@@ -197,7 +198,8 @@ ValueView view_of(sqlite3_value* value) {
                              {size == 0 ? "" : bytes, size});
 }
 
-void set_result(sqlite3_context* context, ValueView shown, sqlite3_destructor_type lifetime) {
+void set_result(sqlite3_context* context, const ValueView& shown,
+                sqlite3_destructor_type lifetime) {
   if (shown.type() == Type::integer) {
     sqlite3_result_int64(context, shown.number());
   } else if (shown.type() == Type::real) {

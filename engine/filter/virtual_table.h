@@ -51,6 +51,6 @@ struct VirtualTable : sqlite3_vtab {
 ValueView view_of(sqlite3_value* value);
 
 /// `lifetime` is SQLITE_STATIC or SQLITE_TRANSIENT.
-void set_result(sqlite3_context* context, ValueView shown, sqlite3_destructor_type lifetime);
+void set_result(sqlite3_context* context, const ValueView& shown, sqlite3_destructor_type lifetime);
 
 }  // namespace tuplegrid::engine

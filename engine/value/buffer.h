@@ -25,6 +25,13 @@ void store(char* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+/// Starts to load an address that will soon be read.
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  // Without a side effect, GCC drops the call of any function that does nothing but this.
+  asm volatile("");
+}
+
 /// Bytes that grow at the end. Unlike a std::string's, new room is not filled first.
 class Buffer {
  public:

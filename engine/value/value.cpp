@@ -34,7 +34,9 @@ std::string_view to_string(ErrorCode code) {
                                 "session_lost",
                                 "closed",
                                 "protocol",
-                                "callback_failed"};
+                                "callback_failed",
+                                "disk_failed",
+                                "damaged"};
   const std::size_t index = static_cast<std::size_t>(code) - 1;
   return index < names.size() ? names[index] : "unknown";
 }

@@ -26,6 +26,8 @@ enum class ErrorCode : std::uint8_t {
   closed,                ///< The grid was closed.
   protocol,              ///< The other end sent something that this version can't read.
   callback_failed,       ///< A listener's callback threw.
+  disk_failed,           ///< The disk is full or failing. The request had no effect.
+  damaged,               ///< Stored data is damaged, or of a newer format. It was left as it is.
 };
 
 /// The code as it is spelt above.

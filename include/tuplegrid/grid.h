@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -39,6 +41,8 @@ struct MemberOptions {
   std::size_t threads = 1;
   /// What all listeners' buffers may hold together. Past it, the fullest gets `reset`.
   std::size_t listener_budget_bytes = std::size_t{1} << 30;
+  /// Is told how far the reading of a data folder has come, many times, and last with both equal.
+  std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)> on_recovery{};
 };
 
 /// A session with a set of spaces. Thread-safe. Ending it ends its locks, browsers and listeners,
@@ -47,6 +51,12 @@ class Grid {
  public:
   /// A grid inside this process, which lasts while one of its sessions does.
   static Grid in_memory(const MemberOptions& member = {}, const GridOptions& options = {});
+
+  /// The same with its data in a folder, which is made if it is missing. A write to a space that
+  /// isn't volatile is acknowledged, and visible, only once it is synced. Throws `damaged`,
+  /// `disk_failed`, or `unavailable` if the folder is in use.
+  static Grid open(const std::filesystem::path& folder, const MemberOptions& member = {},
+                   const GridOptions& options = {});
 
   /// A served grid, at the first of "HOST:PORT[,HOST:PORT…]" that answers. Throws `unavailable`.
   static Grid connect(std::string_view addresses, const GridOptions& options = {});
@@ -77,11 +87,28 @@ class Grid {
   /// Removes a space and its entries. Its browsers and listeners end with `no_such_space`.
   void drop(std::string_view name) const;
 
+  /// Writes every definition, and the entries of the spaces that aren't volatile, as of one
+  /// instant, into a new file on this machine. Writers don't wait.
+  void backup(const std::filesystem::path& file) const;
+
+  /// Asks the server to end. Throws `invalid_argument` if nothing there listens for that.
+  void shut_down() const;
+
   /// Ends the session, after the callbacks of batches under way have run.
   void close();
 
  private:
   std::shared_ptr<net::Client> client_;
 };
+
+struct RestoreOptions {
+  /// Whether data that the folder has may be replaced. Otherwise that throws `invalid_argument`.
+  bool replace = false;
+};
+
+/// Makes a data folder, of a new grid, from a backup. The folder must not be in use, and what it
+/// held stays whole unless the backup has proved whole.
+void restore(const std::filesystem::path& backup, const std::filesystem::path& folder,
+             const RestoreOptions& options = {});
 
 }  // namespace tuplegrid

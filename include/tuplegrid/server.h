@@ -1,7 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tuplegrid/grid.h"
@@ -17,16 +20,21 @@ inline constexpr std::string_view default_address = "127.0.0.1:7433";
 struct ServerOptions {
   /// "HOST:PORT" on loopback. Port 0 picks a free port.
   std::string listen{default_address};
+  /// The data folder, as for `Grid::open`. Without one, all data is lost when the server ends.
+  std::optional<std::filesystem::path> data{};
   MemberOptions member{};
   /// How long a shard polls the network after a request before it sleeps.
   Duration poll = std::chrono::microseconds(50);
   Log log{};
+  /// Is called, on one of the server's threads, when a client asks it to end. It should have the
+  /// server destroyed by another thread.
+  std::function<void()> on_shutdown{};
 };
 
 /// A grid that `Grid::connect` can reach. It serves on threads of its own until it is destroyed.
 class Server {
  public:
-  /// Throws if the address can't be used.
+  /// Throws if the address or the folder can't be used. The port opens once the data is whole.
   explicit Server(const ServerOptions& options = {});
   ~Server();
 

@@ -8,7 +8,7 @@
 #include "net/client/space_client.h"
 #include "net/protocol/bodies.h"
 
-// `in_memory` and `connect` choose a link, and so are in net/member.
+// `in_memory`, `open` and `connect` choose a link, and so are in net/member.
 
 namespace tuplegrid {
 
@@ -83,6 +83,8 @@ void Grid::alter(std::string_view name, const Alteration& alteration) const {
   const engine::Buffer body = net::AlterationOf{std::string(name), alteration}.encode();
   client_->call(0, {.verb = Verb::alter, .body = body.view()});
 }
+
+void Grid::shut_down() const { client_->call(0, {.verb = Verb::shut_down}); }
 
 void Grid::drop(std::string_view name) const {
   client_->call(0, {.verb = Verb::drop, .body = name});

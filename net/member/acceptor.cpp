@@ -15,6 +15,27 @@ namespace tuplegrid {
 using asio::ip::tcp;
 
 namespace net {
+namespace {
+
+tcp::acceptor bind_to(const Address& address, asio::io_context& context) {
+  const tcp::endpoint endpoint =
+      *tcp::resolver(context)
+           .resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service)
+           .begin();
+  if (!endpoint.address().is_loopback()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} is not a loopback address, and without TLS and credentials "
+                            "anyone who reached it could read and change the data",
+                            address.host));
+  }
+  tcp::acceptor acceptor(context, endpoint.protocol());
+  fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
+  acceptor.set_option(tcp::acceptor::reuse_address(true));
+  acceptor.bind(endpoint);
+  return acceptor;
+}
+
+}  // namespace
 
 struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
   Listening(Member& member, Log given_log)
@@ -22,24 +43,6 @@ struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
         pause(acceptor.get_executor()),
         connections(std::make_shared<Connections>(member, given_log)),
         log(std::move(given_log)) {}
-
-  void bind(const Address& address) {
-    const tcp::endpoint endpoint =
-        *tcp::resolver(acceptor.get_executor())
-             .resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service)
-             .begin();
-    if (!endpoint.address().is_loopback()) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{} is not a loopback address, and without TLS and credentials "
-                              "anyone who reached it could read and change the data",
-                              address.host));
-    }
-    acceptor.open(endpoint.protocol());
-    fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
-    acceptor.set_option(tcp::acceptor::reuse_address(true));
-    acceptor.bind(endpoint);
-    acceptor.listen();
-  }
 
   void accept() {
     acceptor.async_accept(
@@ -69,17 +72,24 @@ struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
   Log log;
 };
 
-Acceptor::Acceptor(std::shared_ptr<Member> member, const Address& address, Log log)
-    : member_(std::move(member)),
-      listening_(std::make_shared<Listening>(*member_, std::move(log))) {
+Acceptor::Acceptor(const ServerOptions& options) : address_(Address::parse(options.listen)) {
+  MemberSetup setup{
+      .options = options.member, .poll = options.poll, .on_shutdown = options.on_shutdown};
+  if (options.data) setup.journal = {*options.data, options.log};
   try {
-    listening_->bind(address);
+    // A bad address is refused before a long recovery, and clients are until after it.
+    asio::io_context scratch(1);
+    tcp::acceptor bound = bind_to(address_, scratch);
+    const tcp::endpoint endpoint = bound.local_endpoint();
+    member_ = Member::start(setup);
+    listening_ = std::make_shared<Listening>(*member_, options.log);
+    listening_->acceptor.assign(endpoint.protocol(), bound.release());
+    listening_->acceptor.listen();
+    address_ = {endpoint.address().to_string(), endpoint.port()};
   } catch (const std::system_error& error) {
-    throw Error(ErrorCode::unavailable,
-                fmt::format("can't listen on {}: {}", address.to_string(), error.code().message()));
+    throw Error(ErrorCode::unavailable, fmt::format("can't listen on {}: {}", address_.to_string(),
+                                                    error.code().message()));
   }
-  const tcp::endpoint bound = listening_->acceptor.local_endpoint();
-  address_ = {bound.address().to_string(), bound.port()};
   member_->shard(0).loop().run([&] { listening_->accept(); });
 }
 
@@ -88,16 +98,15 @@ Acceptor::~Acceptor() {
     std::error_code ignored;
     std::ignore = listening_->acceptor.close(ignored);
   });
+  // A session's end passes the gate after every earlier reply, so those are sent, not cut off.
+  open_embedded(member_, {}).close();
   listening_->connections->close();
 }
 
 }  // namespace net
 
-Server::Server(const ServerOptions& options) {
-  const auto address = net::Address::parse(options.listen);
-  acceptor_ = std::make_unique<net::Acceptor>(net::Member::start(options.member, options.poll),
-                                              address, options.log);
-}
+Server::Server(const ServerOptions& options)
+    : acceptor_(std::make_unique<net::Acceptor>(options)) {}
 
 Server::~Server() = default;
 

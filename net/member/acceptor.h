@@ -8,11 +8,11 @@
 
 namespace tuplegrid::net {
 
-/// Serves a member on one port. Each connection says which shard it is for, and is then moved to
-/// that shard's loop. Ending it closes them all.
+/// Starts a member, and serves it on one port. Each connection says which shard it is for, and is
+/// then moved to that shard's loop. Ending it closes them all.
 class Acceptor {
  public:
-  Acceptor(std::shared_ptr<Member> member, const Address& address, Log log);
+  explicit Acceptor(const ServerOptions& options);
   ~Acceptor();
 
   const std::shared_ptr<Member>& member() const { return member_; }

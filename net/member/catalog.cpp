@@ -93,6 +93,11 @@ void drop_index(Definition& definition, const Index& dropped) {
 
 }  // namespace
 
+Catalog::Catalog(const engine::Store& store) : last_id_(store.last_space_id()) {
+  for (const auto& [id, space] : store.spaces())
+    spaces_[space->schema().name()] = space->shared_schema();
+}
+
 Catalog::SchemaPointer Catalog::find(std::string_view name) const {
   const auto found = spaces_.find(name);
   return found != spaces_.end() ? found->second : nullptr;

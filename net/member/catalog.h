@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/value/schema.h"
+#include "engine/store.h"
 
 namespace tuplegrid::net {
 
@@ -12,6 +12,9 @@ namespace tuplegrid::net {
 class Catalog {
  public:
   using SchemaPointer = std::shared_ptr<const engine::Schema>;
+
+  /// Starts with the spaces that the store has.
+  explicit Catalog(const engine::Store& store);
 
   /// Null if there is none.
   SchemaPointer find(std::string_view name) const;
@@ -24,7 +27,7 @@ class Catalog {
 
  private:
   std::map<std::string, SchemaPointer, std::less<>> spaces_;
-  engine::SpaceId last_id_ = 0;
+  engine::SpaceId last_id_;
 };
 
 }  // namespace tuplegrid::net

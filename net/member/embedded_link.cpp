@@ -113,7 +113,15 @@ Grid open_embedded(std::shared_ptr<Member> member, const GridOptions& options) {
 
 }  // namespace tuplegrid::net
 
-tuplegrid::Grid tuplegrid::Grid::in_memory(const MemberOptions& member,
-                                           const GridOptions& options) {
-  return open_embedded(net::Member::start(member), options);
+namespace tuplegrid {
+
+Grid Grid::in_memory(const MemberOptions& member, const GridOptions& options) {
+  return open_embedded(net::Member::start({member}), options);
 }
+
+Grid Grid::open(const std::filesystem::path& folder, const MemberOptions& member,
+                const GridOptions& options) {
+  return open_embedded(net::Member::start({member, no_wait, {{folder, options.log}}}), options);
+}
+
+}  // namespace tuplegrid

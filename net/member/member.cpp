@@ -5,55 +5,88 @@
 #include <list>
 
 #include "engine/definition_codec.h"
+#include "net/protocol/link.h"
 
 namespace tuplegrid::net {
 namespace {
 
 constexpr std::size_t max_shards = 256;
 
+std::vector<std::unique_ptr<engine::Store>> make_stores(std::size_t count) {
+  if (count < 1 || count > max_shards) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("the number of threads is 1 to {}, not {}", max_shards, count));
+  }
+  std::vector<std::unique_ptr<engine::Store>> stores;
+  for (std::size_t id = 0; id < count; ++id) {
+    engine::PartitionSet led;
+    for (engine::PartitionId partition = 0; partition < engine::partition_count; ++partition) {
+      led[partition] = shard_of(partition, count) == id;
+    }
+    stores.push_back(std::make_unique<engine::Store>(led));
+  }
+  return stores;
+}
+
 }  // namespace
 
-std::shared_ptr<Member> Member::start(const MemberOptions& options, Duration poll,
-                                      const CommitterFactory& make_committer) {
-  auto member = std::make_shared<Member>(options, poll, make_committer);
-  const std::shared_ptr<void> running(nullptr, [member](void*) {
-    for (const auto& shard : member->shards_) shard->stop();
-  });
+std::shared_ptr<Member> Member::start(const MemberSetup& setup) {
+  auto member = std::make_shared<Member>(setup);
+  const std::shared_ptr<void> running(nullptr, [member](void*) { member->stop(); });
   return {running, member.get()};
 }
 
-Member::Member(const MemberOptions& options, Duration poll,
-               const CommitterFactory& make_committer) {
-  if (options.threads < 1 || options.threads > max_shards) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("the number of threads is 1 to {}, not {}",
-                                                         max_shards, options.threads));
+Member::Member(const MemberSetup& setup) : on_shutdown_(setup.on_shutdown) {
+  const MemberOptions& options = setup.options;
+  std::vector<std::unique_ptr<engine::Store>> stores = make_stores(options.threads);
+  CommitterFactory make_committer = setup.make_committer;
+  if (setup.journal) {
+    auto journal = std::make_shared<JournalThread>(*setup.journal, stores, options.on_recovery);
+    make_committer = [journal](ShardThread& shard) { return journal->attach(shard); };
   }
-  for (std::size_t id = 0; id < options.threads; ++id) {
-    ShardOptions shard{{}, 0, options.listener_budget_bytes / options.threads};
-    for (engine::PartitionId partition = 0; partition < engine::partition_count; ++partition) {
-      shard.partitions[partition] = shard_of(partition, options.threads) == id;
-    }
-    shards_.push_back(std::make_unique<ShardThread>(shard, poll, make_committer));
+  catalog_.emplace(*stores[0]);
+  const ShardOptions shard{options.listener_budget_bytes / options.threads};
+  for (auto& store : stores) {
+    shards_.push_back(
+        std::make_unique<ShardThread>(std::move(store), shard, setup.poll, make_committer));
   }
 }
 
+void Member::stop() {
+  for (const auto& shard : shards_) shard->stop();
+}
+
 void Member::submit(ShardId shard, const Sender& sender, const Request& request) {
-  const bool administers = request.verb >= Verb::create && request.verb <= Verb::lookup;
-  std::string definition;
-  std::optional<Error> error;
+  if (request.verb >= Verb::create && request.verb <= Verb::shut_down) {
+    return administer(shard, sender, request);
+  }
+  if (const ShardThread::Visit visit = shards_[shard]->enter())
+    return visit->handle(sender, request);
+  if (sender.sink != nullptr) sender.sink->deliver(Reply::of(grid_closed()));
+}
+
+void Member::administer(ShardId shard, const Sender& sender, const Request& request) {
+  Answer answer;
   try {
-    if (administers) definition = administer(request);
-  } catch (const Error& refusal) {
-    error = refusal;
+    if (request.verb == Verb::backup) {
+      answer.body = start_backup(sender.session);
+    } else if (request.verb != Verb::shut_down) {
+      answer.definition = change_catalog(request);
+    } else if (!on_shutdown_) {
+      throw Error(ErrorCode::invalid_argument,
+                  "this grid ends with the program that it is part of");
+    }
+  } catch (const Error& error) {
+    answer.error = error;
   }
-  const ShardThread::Visit visit = shards_[shard]->enter();
-  if (!visit) {
-    if (sender.sink != nullptr) sender.sink->deliver(Reply::of(grid_closed()));
-  } else if (administers) {
-    visit->reply(sender, request, error ? Reply::of(*error) : Reply{.definition = definition});
-  } else {
-    visit->handle(sender, request);
+  if (const ShardThread::Visit visit = shards_[shard]->enter()) {
+    visit->reply(sender, request,
+                 answer.error ? Reply::of(*answer.error)
+                              : Reply{.body = answer.body.view(), .definition = answer.definition});
+  } else if (sender.sink != nullptr) {
+    sender.sink->deliver(Reply::of(grid_closed()));
   }
+  if (request.verb == Verb::shut_down && on_shutdown_) on_shutdown_();
 }
 
 // All shards change at one instant, so no client learns of a definition that some shard lacks.
@@ -64,28 +97,43 @@ void Member::in_all_shards(Change change) {
     if (!visits.emplace_back(*shard)) throw grid_closed();
   }
   for (const ShardThread::Visit& visit : visits) change(visit);
+  // Each commit is submitted before any shard goes on, so the journal has them side by side.
+  for (const ShardThread::Visit& visit : visits) visit->settle();
 }
 
-std::string Member::administer(const Request& request) {
+std::string Member::change_catalog(const Request& request) {
   const std::lock_guard lock(catalog_mutex_);
+  if (request.verb != Verb::lookup) {
+    if (const auto shard = shards_[0]->enter()) shard->require_writable();
+  }
   Catalog::SchemaPointer before;
   Catalog::SchemaPointer schema;
   if (request.verb == Verb::create) {
     Definition definition = engine::decode_definition(request.body);
-    before = catalog_.find(definition.name);
-    schema = catalog_.create(std::move(definition));
+    before = catalog_->find(definition.name);
+    schema = catalog_->create(std::move(definition));
   } else if (request.verb == Verb::alter) {
     const auto [name, alteration] = AlterationOf::decode(request.body);
-    before = catalog_.find(name);
-    schema = catalog_.alter(name, alteration);
+    before = catalog_->find(name);
+    schema = catalog_->alter(name, alteration);
   } else if (request.verb == Verb::drop) {
-    const engine::SpaceId id = catalog_.drop(request.body);
+    const engine::SpaceId id = catalog_->drop(request.body);
     in_all_shards([&](const auto& shard) { shard->drop(id); });
   } else {
-    before = schema = catalog_.find(request.body);
+    before = schema = catalog_->find(request.body);
   }
   if (schema != before) in_all_shards([&](const auto& shard) { shard->define(schema); });
   return schema ? encode_schema(*schema) : "";
+}
+
+engine::Buffer Member::start_backup(engine::SessionId session) {
+  engine::Buffer outline;
+  std::vector<engine::SpaceId> spaces;
+  in_all_shards([&](const auto& shard) { spaces = shard->start_backup(session, outline); });
+  engine::Buffer body;
+  body.append_sized(outline.view());
+  for (const engine::SpaceId space : spaces) body.put(space);
+  return body;
 }
 
 }  // namespace tuplegrid::net

@@ -177,9 +177,7 @@ void RemoteLink::lose_connection(std::string_view why) {
 
 Error RemoteLink::fate_of(Verb verb) const {
   const Error failure = failure_.value_or(grid_closed());
-  if (!may_have_an_effect(verb)) return failure;
-  return {ErrorCode::outcome_unknown,
-          fmt::format("{}; the request may have taken effect", failure.what())};
+  return may_have_an_effect(verb) ? outcome_unknown(failure) : failure;
 }
 
 void RemoteLink::fail(const Error& error) {

@@ -4,19 +4,24 @@
 
 namespace tuplegrid::net {
 
-ShardThread::ShardThread(const ShardOptions& options, Duration poll,
-                         const CommitterFactory& make_committer)
+ShardThread::ShardThread(std::unique_ptr<engine::Store> store, const ShardOptions& options,
+                         Duration poll, const CommitterFactory& make_committer)
     : loop_(poll) {
   const Clock& clock = *this;
-  shard_ =
-      std::make_unique<Shard>(options, clock, make_committer ? make_committer(*this) : nullptr);
+  // The committer may enter as soon as it exists.
+  const Visit visit(*this);
+  shard_ = std::make_unique<Shard>(std::move(store), options, clock,
+                                   make_committer ? make_committer(*this) : nullptr);
 }
 
 void ShardThread::wake_at(engine::Time time) {
   wakes_at_ = time;
-  // Alarms are set in the order of these calls, so the last one set is the one wanted.
-  loop_.post(
-      [this, time] { time <= now() ? run_due() : loop_.set_alarm(time, [this] { run_due(); }); });
+  // Posts from different threads can overtake each other, so each looks up the latest time.
+  loop_.post([this] {
+    const engine::Time due = wakes_at_;
+    if (due == engine::never) return;
+    due <= now() ? run_due() : loop_.set_alarm(due, [this] { run_due(); });
+  });
 }
 
 void ShardThread::run_due() {

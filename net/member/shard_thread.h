@@ -19,7 +19,8 @@ using CommitterFactory = std::function<std::unique_ptr<Committer>(ShardThread&)>
 /// connections, its timers and its long work.
 class ShardThread final : Clock {
  public:
-  ShardThread(const ShardOptions& options, Duration poll, const CommitterFactory& make_committer);
+  ShardThread(std::unique_ptr<engine::Store> store, const ShardOptions& options, Duration poll,
+              const CommitterFactory& make_committer);
   ~ShardThread() { stop(); }
 
   EventLoop& loop() { return loop_; }
@@ -56,14 +57,14 @@ class ShardThread final : Clock {
 
   void settle() {
     shard_->settle();
-    if (shard_->next_due() < wakes_at_) wake_at(shard_->next_due());
+    if (shard_->next_due() < wakes_at_.load()) wake_at(shard_->next_due());
   }
   void wake_at(engine::Time time);
   void run_due();
 
   std::mutex mutex_;
   std::atomic<unsigned> waiting_ = 0;
-  engine::Time wakes_at_ = engine::never;
+  std::atomic<engine::Time> wakes_at_ = engine::never;
   std::unique_ptr<Shard> shard_;
   EventLoop loop_;
 };

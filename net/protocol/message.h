@@ -31,7 +31,10 @@ enum class Verb : std::uint8_t {
   alter,   ///< body: an alteration.
   drop,    ///< body: a name.
   lookup,  ///< body: a name → definition, if there is such a space.
-  list,    ///< → body: this shard's SpaceCount of each space.
+  backup,  ///< Opens a handle to `fetch` each durable space from each shard, with the space's id
+           ///< as its own → body: the changes that define the spaces, then those ids.
+  shut_down,
+  list,  ///< → body: this shard's SpaceCount of each space.
 
   operate,  ///< body: Operations; timeout: the wait for a lock → body: Outcomes, in any order.
   explain,  ///< body: Selection → body: text.
@@ -44,10 +47,11 @@ enum class Verb : std::uint8_t {
   listen,        ///< count: credit → a stream of event pages, each with a PageMark as its count.
 
   // These go to an open handle.
-  fetch,      ///< → body: a page of a Query; count: 1 if more follow, else the handle has ended.
-  next,       ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each.
-  peek,       ///< count: a limit → body: the best ranks.
-  await,      ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
+  fetch,  ///< → body: a page of a Query or a backup; count: 1 if more follow, else the handle has
+          ///< ended.
+  next,   ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each.
+  peek,   ///< count: a limit → body: the best ranks.
+  await,  ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
   interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
   credit,     ///< count: bytes of events that the listener has consumed.
   close,
@@ -92,6 +96,10 @@ struct Reply {
 };
 
 inline Error grid_closed() { return {ErrorCode::closed, "the grid is closed"}; }
+inline Error outcome_unknown(const Error& why) {
+  return {ErrorCode::outcome_unknown,
+          std::string(why.what()).append("; the request may or may not have taken effect")};
+}
 inline Error no_such_space(std::string_view name) {
   return {ErrorCode::no_such_space, std::string("there is no space named ").append(name)};
 }

@@ -13,7 +13,11 @@ constexpr std::chrono::milliseconds promise_time(50);
 }  // namespace
 
 BrowserHandle::BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues)
-    : Handle(place), queues_(queues), queue_(queues.open(selection)), kind_(selection.kind) {}
+    : Handle(place),
+      queues_(queues),
+      queue_(queues.open(selection)),
+      kind_(selection.kind),
+      scope_(selection.scope) {}
 
 BrowserHandle::~BrowserHandle() {
   unlink();
@@ -41,6 +45,11 @@ void BrowserHandle::on_request(Caller& caller, const Request& request) {
 void BrowserHandle::forget() {
   owed().reset();
   end_call({});
+}
+
+void BrowserHandle::roll_back(const Error& why) {
+  // These remember what they have returned, and some of that may never have arrived.
+  if (kind_ == BrowserKind::get || scope_ == TimeScope::snapshot) queue_->set().fail(why);
 }
 
 void BrowserHandle::begin_call(Caller& caller, const Request& request) {
@@ -79,6 +88,10 @@ bool BrowserHandle::take_turn() {
   if (set.failure()) return end_call(Reply::of(*set.failure())), true;
   if (verb_ == Verb::await && wake()) return end_call({.count = 1}), true;
   if (may_wait_ && (verb_ == Verb::await || set.keys().empty())) return false;
+  if (const Error* failure = space().write_failure();
+      failure != nullptr && kind_ != BrowserKind::get && !set.keys().empty()) {
+    return end_call(Reply::of(*failure)), true;
+  }
   if (verb_ == Verb::peek) list_ranks();
   if (verb_ == Verb::next) ranks_.empty() ? deliver_best() : deliver_ranked();
   end_call({.body = out_.view()});

@@ -17,6 +17,7 @@ class BrowserHandle final : public Handle, Waiter {
 
   void on_request(Caller& caller, const Request& request) override;
   void forget() override;
+  void roll_back(const Error& why) override;
 
  private:
   bool take_turn() override;
@@ -34,6 +35,7 @@ class BrowserHandle final : public Handle, Waiter {
   ReadyQueues& queues_;
   std::shared_ptr<ReadyQueue> queue_;
   browser::BrowserKind kind_;
+  TimeScope scope_;
 
   // The call under way.
   Verb verb_ = Verb::next;

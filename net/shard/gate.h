@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,12 @@ class Gate {
   /// Releases what waits for this ticket and earlier ones.
   void open_to(Ticket ticket);
 
+  /// From now until `resume`, nothing is held: what would be is dropped, and in place of a last
+  /// reply goes `outcome_unknown`.
+  void fail(const Error& why);
+  void resume() { failure_.reset(); }
+  const std::optional<Error>& failure() const { return failure_; }
+
   void forget(const ReplySink& sink);
 
  private:
@@ -36,6 +43,7 @@ class Gate {
 
   Ticket committed_ = 0;
   std::map<Ticket, std::vector<Held>> held_;
+  std::optional<Error> failure_;
 };
 
 }  // namespace tuplegrid::net

@@ -36,6 +36,9 @@ class Handle {
   /// Ends the handle because those that it owes replies can't be reached.
   virtual void forget() { end(); }
 
+  /// Is told that writes which it may have seen are being undone, and that replies were dropped.
+  virtual void roll_back(const Error& why) { end(Reply::of(why)); }
+
   /// Ends the handle after this last reply to what it owes. Nothing of it may be used afterwards.
   void end(const Reply& last) {
     reply(last);

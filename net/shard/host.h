@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
-#include "engine/change.h"
+#include "engine/ids.h"
+#include "engine/value/buffer.h"
 
 namespace tuplegrid::net {
 
@@ -20,16 +20,24 @@ class Clock {
   ~Clock() = default;
 };
 
-/// Makes a shard's changes safe, and tells it so later with `Shard::committed`.
+/// Encoded changes that become safe together.
+struct Commit {
+  Ticket ticket = 0;
+  engine::Buffer changes;
+  /// Those among them that define or drop a space. They can't be undone, so after a failure they
+  /// must be made safe before the shard is told to `resume`.
+  engine::Buffer definitions;
+  /// Whether a checkpoint's copy of the shard's data is complete with these.
+  bool ends_checkpoint = false;
+};
+
+/// Makes a shard's commits safe, in order, and later tells it `committed` or `commit_failed`.
 class Committer {
  public:
   virtual ~Committer() = default;
 
-  /// The change is about to be applied; its views don't outlast the call.
-  virtual void append(const engine::Change& change) = 0;
-
-  /// Commits what was appended since the last call. Tickets must be confirmed in order.
-  virtual void commit(Ticket ticket) = 0;
+  /// It may move from the commit, or swap its buffers for empty ones.
+  virtual void submit(Commit& commit) = 0;
 };
 
 }  // namespace tuplegrid::net

@@ -99,6 +99,7 @@ KeyExecutor::Progress KeyExecutor::execute(const KeyedOperation& operation, engi
 
 KeyExecutor::Progress KeyExecutor::decide(Attempt& attempt) {
   const KeyedOperation& operation = attempt.operation;
+  if (operation.code != get && operation.code < complete) space_.require_writable();
   if (adds_to_bag(space_.schema(), operation)) return add_to_bag(attempt), Progress::done;
   attempt.stored = space_.table().find(operation.key);
   if (operation.code == get) return read(attempt);
@@ -146,7 +147,7 @@ Effect KeyExecutor::put_effect(const Attempt& attempt, Row row) const {
   Effect effect = space_.effect(EffectKind::put, attempt.operation.key);
   effect.row = row;
   if (attempt.stored == nullptr) {
-    effect.order = space_.store().next_stamp(space_.scheduler().now());
+    effect.order = space_.store().next_stamp(space_.scheduler().now(), attempt.operation.partition);
     return effect;
   }
   effect.order = attempt.stored->order;
@@ -243,6 +244,11 @@ void KeyExecutor::end_lock(Attempt& attempt) {
   if (operation.code == release && lock->is_delivery) --extras.deliveries;
 
   std::span<const Effect> change = effects;
+  if (space_.write_failure() != nullptr && (operation.code == complete || operation.other)) {
+    // The entry goes back to the queue, since its holder takes the lock to have ended.
+    attempt.write(space_, change.last(1));
+    space_.require_writable();
+  }
   if (operation.code == complete && attempt.stored != nullptr) {
     effects[0] = space_.effect(EffectKind::take, operation.key);
   } else if (operation.code == release && operation.other) {

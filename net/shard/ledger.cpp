@@ -1,17 +1,54 @@
 #include "net/shard/ledger.h"
 
+#include <algorithm>
+
+#include "engine/change_codec.h"
+
 namespace tuplegrid::net {
 
-Ledger::Ledger(const engine::PartitionSet& led, engine::Epoch epoch,
-               std::unique_ptr<Committer> committer)
-    : store_(led, epoch), committer_(std::move(committer)), by_key_(committer_ ? key_buckets : 0) {}
+Ledger::Ledger(std::unique_ptr<engine::Store> store, std::unique_ptr<Committer> committer)
+    : store_(std::move(store)),
+      committer_(std::move(committer)),
+      by_key_(committer_ ? key_buckets : 0) {}
 
-Ticket Ledger::append(const engine::Change& change) {
-  committer_->append(change);
-  last_ = next_ticket();
+Ticket Ledger::record(const engine::Change& change, bool kept) {
+  if (change.sequence % engine::unrecorded_versions == 0) {
+    engine::append_version_mark(open_commit().changes, change.version());
+    engine::append_version_mark(open_.definitions, change.version());
+  }
+  const bool defines = change.effects.front().kind >= engine::EffectKind::define;
+  if (!kept || (failure() && !defines)) return 0;
+  append_change(open_commit().changes, change);
+  last_ = open_.ticket;
+  if (defines) {
+    append_change(open_.definitions, change);
+    return definitions_ = last_;
+  }
+  undo_.record(last_, *store_, change);
   for (const engine::Effect& effect : change.effects)
     by_key_[effect.key.hash() % key_buckets] = last_;
   return last_;
 }
+
+void Ledger::submit_open_commit() {
+  submitted_ = open_.ticket;
+  committer_->submit(open_);
+  open_.changes.clear();
+  open_.definitions.clear();
+  open_.ends_checkpoint = false;
+}
+
+void Ledger::committed(Ticket ticket) {
+  undo_.confirm(ticket);
+  gate_.open_to(ticket);
+}
+
+void Ledger::roll_back() {
+  undo_.roll_back(*store_);
+  std::ranges::fill(by_key_, 0);
+  last_ = definitions_;
+}
+
+void Ledger::resume() { gate_.resume(); }
 
 }  // namespace tuplegrid::net

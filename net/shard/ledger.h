@@ -1,22 +1,23 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "engine/store.h"
+#include "engine/undo_log.h"
 #include "net/shard/gate.h"
 
 namespace tuplegrid::net {
 
-/// The one way from a decision to a change: it numbers the change, gives it to the committer,
+/// The one way from a decision to a change: it numbers the change, adds it to the open commit,
 /// applies it, and knows which commit a reply must wait for. Without a committer, none.
 class Ledger {
  public:
-  Ledger(const engine::PartitionSet& led, engine::Epoch epoch,
-         std::unique_ptr<Committer> committer);
+  Ledger(std::unique_ptr<engine::Store> store, std::unique_ptr<Committer> committer);
 
-  const engine::Store& store() const { return store_; }
+  const engine::Store& store() const { return *store_; }
   Gate& gate() { return gate_; }
 
   struct Written {
@@ -24,13 +25,14 @@ class Ledger {
     Ticket ticket;
   };
 
-  /// Only a change that is `kept` goes to the committer.
+  /// Only a change that is `kept` is committed. While there is a `failure`, no change may be kept
+  /// but for a definition or the end of a lock.
   Written write(engine::PartitionId partition, engine::Origin origin,
                 std::span<const engine::Effect> effects, bool kept) {
-    engine::Change change = store_.next_change(partition, origin);
+    engine::Change change = store_->next_change(partition, origin);
     change.effects = effects;
-    const Ticket ticket = kept && committer_ ? append(change) : 0;
-    store_.apply(change);
+    const Ticket ticket = committer_ ? record(change, kept) : 0;
+    store_->apply(change);
     return {change.version(), ticket};
   }
 
@@ -39,27 +41,44 @@ class Ledger {
     return by_key_.empty() ? 0 : by_key_[key.hash() % key_buckets];
   }
 
-  /// Covers every write so far.
+  /// Covers every definition so far, and every write so far.
+  Ticket definitions_ticket() const { return definitions_; }
   Ticket last_ticket() const { return last_; }
 
   /// Will cover the next change that is kept.
-  Ticket next_ticket() const { return committer_ ? handed_over_ + 1 : 0; }
+  Ticket next_ticket() const { return committer_ ? submitted_ + 1 : 0; }
 
-  /// Hands the changes written since the last call over as one commit.
-  void commit() {
-    if (last_ > handed_over_) committer_->commit(handed_over_ = last_);
+  /// For what goes into the journal without being a new change.
+  Commit& open_commit() { return open_.ticket = next_ticket(), open_; }
+
+  /// Hands the open commit over, if there is one.
+  void submit() {
+    if (open_.ticket > submitted_) submit_open_commit();
   }
+
+  void committed(Ticket ticket);
+
+  /// Set from `roll_back` to `resume`.
+  const std::optional<Error>& failure() const { return gate_.failure(); }
+
+  /// Undoes what isn't committed. The gate must have been told to `fail`.
+  void roll_back();
+  void resume();
 
  private:
   static constexpr std::size_t key_buckets = 8192;
 
-  Ticket append(const engine::Change& change);
+  Ticket record(const engine::Change& change, bool kept);
+  void submit_open_commit();
 
-  engine::Store store_;
+  std::unique_ptr<engine::Store> store_;
   std::unique_ptr<Committer> committer_;
   Gate gate_;
+  engine::UndoLog undo_;
+  Commit open_;
   Ticket last_ = 0;
-  Ticket handed_over_ = 0;
+  Ticket definitions_ = 0;
+  Ticket submitted_ = 0;
   std::vector<Ticket> by_key_;
 };
 

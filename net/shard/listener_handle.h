@@ -37,6 +37,8 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
 
   void on_request(Caller& caller, const Request& request) override;
 
+  void roll_back(const Error& /*why*/) override { overflow(); }
+
  private:
   friend class ListenerBudget;
 

@@ -1,6 +1,7 @@
 #include "net/shard/scan_handles.h"
 
 #include "browser/query.h"
+#include "engine/change_codec.h"
 
 namespace tuplegrid::net {
 namespace {
@@ -64,6 +65,7 @@ class ClearHandle final : public ScanHandle {
  private:
   bool is_ready() const override { return scan_.done(); }
   void step() override {
+    space().require_writable();
     for (const engine::Stored* stored : scan_.step()) {
       if (stored->locked != 0) continue;
       space().take(*stored, owed()->origin);
@@ -97,7 +99,35 @@ class QueryHandle final : public ScanHandle {
   browser::Query query_;
 };
 
+class BackupHandle final : public ScanHandle {
+ public:
+  explicit BackupHandle(const Place& place)
+      : ScanHandle(place),
+        snapshot_(space().followers(), space().data().compile({}), [this](const auto& stored) {
+          append_entry(pages_.tail(), space().schema().id(), stored,
+                       space().table().extras(stored));
+        }) {
+    snapshot_.pause();
+  }
+
+ private:
+  bool is_ready() const override { return snapshot_.done() || !pages_.empty(); }
+  void step() override { snapshot_.step(); }
+  void answer() override {
+    const engine::Buffer page = pages_.empty() ? engine::Buffer() : pages_.pop();
+    const Reply last{.body = page.view()};
+    snapshot_.done() && pages_.empty() ? end(last) : reply({.count = 1, .body = last.body});
+  }
+
+  browser::PageQueue pages_;
+  browser::Snapshot snapshot_;
+};
+
 }  // namespace
+
+std::unique_ptr<Handle> open_backup(const Handle::Place& place) {
+  return std::make_unique<BackupHandle>(place);
+}
 
 std::unique_ptr<Handle> open_scan(const Handle::Place& place, Verb verb,
                                   const Selection& selection) {

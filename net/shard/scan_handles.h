@@ -10,4 +10,7 @@ namespace tuplegrid::net {
 std::unique_ptr<Handle> open_scan(const Handle::Place& place, Verb verb,
                                   const Selection& selection);
 
+/// The handle from which a space's entries, as they are now, can be fetched as changes.
+std::unique_ptr<Handle> open_backup(const Handle::Place& place);
+
 }  // namespace tuplegrid::net

@@ -16,7 +16,8 @@ ServedSpace::ServedSpace(Ledger& ledger, Scheduler& scheduler, engine::SpaceId i
 
 void ServedSpace::redefined(Ticket ticket) {
   encoded_definition_ = encode_schema(schema());
-  defined_ = last_ticket_ = ticket;
+  defined_ = ticket;
+  last_ticket_ = std::max(last_ticket_, ticket);
   build_indexes();
 }
 

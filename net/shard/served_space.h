@@ -46,6 +46,15 @@ class ServedSpace {
     return version;
   }
 
+  /// Why the space takes no writes for now, or null. Locks can end all the same.
+  const Error* write_failure() const {
+    const std::optional<Error>& failure = ledger_.failure();
+    return kept_ && failure ? &*failure : nullptr;
+  }
+  void require_writable() const {
+    if (const Error* failure = write_failure()) throw Error(*failure);
+  }
+
   /// Removes an entry that isn't locked.
   Version take(const engine::Stored& stored, engine::Origin origin);
 
@@ -59,6 +68,8 @@ class ServedSpace {
     return std::max(defined_, kept_ ? ledger_.ticket_of(key) : 0);
   }
   Ticket last_ticket() const { return last_ticket_; }
+  bool has_uncommitted() const { return last_ticket_ > ledger_.gate().committed(); }
+  void rolled_back() { last_ticket_ = defined_; }
   void hold_replies_until(Ticket ticket) { last_ticket_ = ticket; }
 
   /// Sends a reply once all that it could reveal of this space is committed.

@@ -1,5 +1,6 @@
 #include "net/shard/shard.h"
 
+#include "engine/change_codec.h"
 #include "engine/plan.h"
 #include "net/shard/browser_handle.h"
 #include "net/shard/scan_handles.h"
@@ -45,10 +46,15 @@ struct Shard::Session {
   Job silence_check;
 };
 
-Shard::Shard(const ShardOptions& options, const Clock& clock, std::unique_ptr<Committer> committer)
+Shard::Shard(std::unique_ptr<engine::Store> store, const ShardOptions& options, const Clock& clock,
+             std::unique_ptr<Committer> committer)
     : scheduler_(clock),
-      ledger_(options.partitions, options.epoch, std::move(committer)),
-      listener_budget_(scheduler_, options.listener_budget_bytes) {}
+      ledger_(std::move(store), std::move(committer)),
+      listener_budget_(scheduler_, options.listener_budget_bytes) {
+  for (const auto& [id, data] : ledger_.store().spaces()) {
+    spaces_[id] = std::make_unique<Space>(ledger_, scheduler_, id, 0);
+  }
+}
 
 Shard::~Shard() = default;
 
@@ -62,8 +68,13 @@ void Shard::handle(const Sender& sender, const Request& request) {
 
 void Shard::reply(const Sender& sender, const Request& request, Reply reply) {
   reply.number = request.number;
-  // A heartbeat reveals nothing, and must not wait for a slow disk.
-  const Ticket needed = request.verb == Verb::heartbeat ? 0 : ledger_.last_ticket();
+  Ticket needed = ledger_.definitions_ticket();
+  if (request.verb == Verb::heartbeat || request.verb == Verb::open_session) needed = 0;
+  // The end of a session must also come after every other reply to it.
+  if (request.verb == Verb::list || request.verb == Verb::end_session ||
+      request.verb == Verb::shut_down) {
+    needed = ledger_.last_ticket();
+  }
   if (sender.sink != nullptr) ledger_.gate().send(needed, *sender.sink, reply);
 }
 
@@ -159,13 +170,63 @@ void Shard::drop(engine::SpaceId id) {
   // The space's readers must end before its data does, yet hear of it only after the commit.
   space.served.hold_replies_until(ledger_.next_ticket());
   space.key_requests.abort([](const Caller&) { return true; }, &dropped);
-  const auto on_space = [&](const Handle& handle) { return &handle.space() == &space.served; };
-  for (const auto& [session_id, session] : sessions_) {
-    for (Handle* handle : handles_where(session->handles, on_space))
-      handle->end(Reply::of(dropped));
-  }
+  for (Handle* handle : handles_on(space)) handle->end(Reply::of(dropped));
+  if (checkpoint_) checkpoint_->dropping(id);
   spaces_.erase(id);
   write_definition({.kind = engine::EffectKind::drop, .space = id});
+}
+
+std::vector<Handle*> Shard::handles_on(const Space& space) const {
+  std::vector<Handle*> found;
+  const auto on_space = [&](const Handle& handle) { return &handle.space() == &space.served; };
+  for (const auto& [id, session] : sessions_) {
+    std::ranges::copy(handles_where(session->handles, on_space), std::back_inserter(found));
+  }
+  return found;
+}
+
+std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session,
+                                                 engine::Buffer& outline) {
+  const auto found = sessions_.find(session);
+  if (found == sessions_.end()) throw session_lost();
+  Handles& handles = found->second->handles;
+  if (!handles.empty()) throw Error(ErrorCode::protocol, "a backup needs a session of its own");
+  append_outline(outline, ledger_.store());
+  std::vector<engine::SpaceId> ids;
+  for (const auto& [id, space] : spaces_) {
+    if (space->served.schema().definition().options.is_volatile) continue;
+    handles[id] = open_backup({space->served, handles, id});
+    ids.push_back(id);
+  }
+  return ids;
+}
+
+void Shard::committed(Ticket ticket) {
+  ledger_.committed(ticket);
+  if (checkpoint_) checkpoint_->committed();
+}
+
+void Shard::commit_failed(const Error& why) {
+  checkpoint_.reset();
+  ledger_.gate().fail(why);
+  const Error unknown = outcome_unknown(why);
+  for (const auto& [id, space] : spaces_) {
+    if (!space->served.has_uncommitted()) continue;
+    space->served.rolled_back();
+    space->key_requests.abort([](const Caller&) { return true; }, &unknown);
+    for (Handle* handle : handles_on(*space)) handle->roll_back(why);
+  }
+  ledger_.roll_back();
+}
+
+std::uint64_t Shard::durable_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const auto& [id, space] : spaces_) {
+    const ServedSpace& served = space->served;
+    bytes += served.encoded_definition().size();
+    if (!served.schema().definition().options.is_volatile) bytes += served.table().entry_bytes();
+  }
+  return bytes;
 }
 
 void Shard::forget(engine::SessionId session, const ReplySink& sink) {

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "net/shard/checkpoint.h"
 #include "net/shard/handle.h"
 #include "net/shard/key_requests.h"
 #include "net/shard/listener_handle.h"
@@ -12,8 +13,6 @@
 namespace tuplegrid::net {
 
 struct ShardOptions {
-  engine::PartitionSet partitions;
-  engine::Epoch epoch = 0;
   std::size_t listener_budget_bytes = 0;
 };
 
@@ -31,7 +30,8 @@ struct Sender {
 /// `next_due` says. A reply may come during its request or during any later call.
 class Shard {
  public:
-  Shard(const ShardOptions& options, const Clock& clock, std::unique_ptr<Committer> committer);
+  Shard(std::unique_ptr<engine::Store> store, const ShardOptions& options, const Clock& clock,
+        std::unique_ptr<Committer> committer);
   ~Shard();
 
   /// Takes any request but `hello` and those that change or look up definitions.
@@ -41,18 +41,34 @@ class Shard {
   void define(const std::shared_ptr<const engine::Schema>& schema);
   void drop(engine::SpaceId id);
 
-  /// Replies once every write so far is committed.
+  /// Opens the session's handles for a backup. Appends the store's outline, and gives the ids of
+  /// the spaces that have a handle.
+  std::vector<engine::SpaceId> start_backup(engine::SessionId session, engine::Buffer& outline);
+
+  /// Replies once every write that such a reply could reveal is committed.
   void reply(const Sender& sender, const Request& request, Reply reply);
 
   /// Nothing more goes to the sink, and what waited to be delivered there takes nothing.
   void forget(engine::SessionId session, const ReplySink& sink);
 
-  void committed(Ticket ticket) { ledger_.gate().open_to(ticket); }
+  void committed(Ticket ticket);
+
+  /// Returns to the committed state, and refuses writes to durable spaces until `resume`.
+  void commit_failed(const Error& why);
+  void require_writable() const {
+    if (const std::optional<Error>& failure = ledger_.failure()) throw Error(*failure);
+  }
+  void resume() { ledger_.resume(); }
+
+  void start_checkpoint() { checkpoint_.emplace(ledger_, scheduler_); }
+
+  /// About what a checkpoint would write.
+  std::uint64_t durable_bytes() const;
 
   /// Serves those whom the last writes concern, and starts the commit of those writes.
   void settle() {
     scheduler_.run_soon();
-    ledger_.commit();
+    ledger_.submit();
   }
 
   void run_due() { scheduler_.run_due(); }
@@ -66,6 +82,7 @@ class Shard {
   void dispatch(Space& space, Session& session, const Sender& sender, const Request& request);
   std::unique_ptr<Handle> open_handle(Space& space, Session& session, const Request& request);
   void list_spaces(const Sender& sender, const Request& request);
+  std::vector<Handle*> handles_on(const Space& space) const;
   Ticket write_definition(const engine::Effect& effect);
 
   void open_session(engine::SessionId id, Duration timeout);
@@ -75,6 +92,7 @@ class Shard {
   Scheduler scheduler_;
   Ledger ledger_;
   ListenerBudget listener_budget_;
+  std::optional<Checkpoint> checkpoint_;
   absl::btree_map<engine::SpaceId, std::unique_ptr<Space>> spaces_;
   absl::flat_hash_map<engine::SessionId, std::unique_ptr<Session>> sessions_;
 };

@@ -13,11 +13,9 @@ class DelayedCommitter final : public net::Committer {
  public:
   explicit DelayedCommitter(net::ShardThread& shard) : shard_(shard) {}
 
-  void append(const engine::Change& /*change*/) override {}
-
-  void commit(net::Ticket ticket) override {
+  void submit(net::Commit& commit) override {
     const auto due = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
-    loop_.post([this, ticket, due] {
+    loop_.post([this, ticket = commit.ticket, due] {
       std::this_thread::sleep_until(due);
       if (const auto shard = shard_.enter()) shard->committed(ticket);
     });
@@ -60,7 +58,7 @@ std::unique_ptr<Deployment> deploy(DeploymentKind kind, const MemberOptions& mem
     return std::make_unique<DelayedCommitter>(shard);
   };
   return std::make_unique<Embedded>(
-      open_embedded(net::Member::start(options, no_wait, delayed), {}));
+      open_embedded(net::Member::start({.options = options, .make_committer = delayed}), {}));
 }
 
 }  // namespace tuplegrid::test

@@ -1,0 +1,1 @@
+tuplegrid_part(tuplegrid_journal tuplegrid_engine)

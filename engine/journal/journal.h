@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "engine/journal/file.h"
+#include "engine/journal/record_file.h"
+
+namespace tuplegrid::engine {
+
+/// A data folder: its lock, its records, and a mark that says how many there must be. One flipped
+/// bit in SQLite's log silently drops every later commit, and only the mark can tell.
+///
+/// It has no thread of its own. One thread at a time.
+class Journal {
+ public:
+  /// Locks the folder, and makes it if it is missing or empty. Then visits each record, and only
+  /// once all are found whole, starts to write. Throws `damaged`, `disk_failed` or `unavailable`.
+  Journal(const std::filesystem::path& folder, const std::function<void(std::string_view)>& visit,
+          const RecordFile::Progress& progress = {}, const std::string& vfs = {});
+
+  RecordFile& records() { return *records_; }
+
+  /// Adds a record, which is synced when this returns.
+  void append(std::string_view changes);
+
+  /// The mark is written with each record, which covers a crash of the process. This makes it
+  /// last through a loss of power too.
+  void sync_mark() const { mark_->sync(); }
+
+  /// Makes a folder of a backup's data, for a new grid. See `tuplegrid::restore`.
+  static void restore(const std::filesystem::path& backup, const std::filesystem::path& folder,
+                      bool replace);
+
+ private:
+  File lock_;
+  std::optional<RecordFile> records_;
+  std::optional<File> mark_;
+};
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,63 @@
+#include "engine/journal/recovery.h"
+
+#include <algorithm>
+
+namespace tuplegrid::engine {
+
+Recovery::Recovery(const std::vector<std::unique_ptr<Store>>& stores) : stores_(stores) {
+  for (const auto& store : stores) {
+    for (PartitionId partition = 0; partition < partition_count; ++partition) {
+      if (store->leads(partition)) by_partition_[partition] = store.get();
+    }
+  }
+}
+
+void Recovery::apply(std::string_view record) {
+  for (Reader reader(record); !reader.empty();) {
+    // A group's look-ups miss the cache side by side. It ends at a definition, which the keys of
+    // later changes depend on.
+    std::size_t count = 0;
+    for (bool defines = false; !defines && count < group_.size() && !reader.empty(); ++count) {
+      DecodedChange& decoded = group_[count];
+      decoded.read(reader);
+      Store& store = *by_partition_[decoded.change().partition];
+      store.find_keys(decoded.effects());
+      for (const Effect& effect : decoded.effects()) {
+        defines |= effect.kind >= EffectKind::define;
+        if (const SpaceStore* space = store.find(effect.space))
+          space->table().prefetch_slot(effect.key);
+      }
+    }
+    for (DecodedChange& decoded : std::span(group_).first(count)) {
+      const Store& store = *by_partition_[decoded.change().partition];
+      for (const Effect& effect : decoded.effects()) {
+        if (const SpaceStore* space = store.find(effect.space))
+          space->table().prefetch_row(effect.key);
+      }
+    }
+    for (DecodedChange& decoded : std::span(group_).first(count)) apply(decoded);
+  }
+}
+
+void Recovery::apply(DecodedChange& decoded) {
+  const Change& change = decoded.change();
+  highest_ = std::max(highest_.value_or(0), change.version());
+  bool defines = false;
+  for (Effect& effect : decoded.effects()) {
+    defines |= effect.kind >= EffectKind::define;
+    // No lock outlives a restart, but the delivery that it counted does.
+    if (effect.kind == EffectKind::lock) effect.kind = EffectKind::unlock;
+  }
+  if (!defines) return by_partition_[change.partition]->apply(change);
+  for (const auto& store : stores_) store->apply(change);
+}
+
+Buffer Recovery::begin_epoch() {
+  const Epoch epoch = highest_ ? epoch_of(*highest_ + 2 * unrecorded_versions) + 1 : 0;
+  for (const auto& store : stores_) store->begin_epoch(epoch);
+  Buffer record;
+  append_version_mark(record, version_of(epoch, 0));
+  return record;
+}
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <optional>
+#include "engine/change_codec.h"
+#include "engine/store.h"
+
+namespace tuplegrid::engine {
+
+/// Rebuilds stores from a journal's records, however the partitions were shared out back then.
+class Recovery {
+ public:
+  /// The stores must be empty, and lead every partition between them.
+  explicit Recovery(const std::vector<std::unique_ptr<Store>>& stores);
+
+  void apply(std::string_view record);
+
+  /// Starts an epoch above every version that may have been given out. The record that this gives
+  /// must be synced before any is given from the new one.
+  Buffer begin_epoch();
+
+ private:
+  void apply(DecodedChange& decoded);
+
+  const std::vector<std::unique_ptr<Store>>& stores_;
+  std::array<Store*, partition_count> by_partition_{};
+  std::array<DecodedChange, 32> group_;
+  std::optional<Version> highest_;
+};
+
+}  // namespace tuplegrid::engine

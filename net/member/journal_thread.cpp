@@ -1,0 +1,206 @@
+#include "net/member/journal_thread.h"
+
+#include <fmt/format.h>
+
+#include "engine/journal/recovery.h"
+#include "net/client/client.h"
+
+namespace tuplegrid::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+// SQLite holds a record of under 1 GB, and one commit may add two of the largest tuples to this.
+constexpr std::size_t record_target_bytes = std::size_t{64} << 20;
+constexpr std::size_t most_spare_buffers = 16;
+constexpr auto look_interval = 20ms;
+constexpr auto mark_interval = 1s;
+constexpr auto retry_interval = 200ms;
+
+}  // namespace
+
+class JournalThread::Port final : public Committer {
+ public:
+  Port(std::shared_ptr<JournalThread> journal, std::size_t shard)
+      : journal_(std::move(journal)), shard_(shard) {}
+  void submit(Commit& commit) override { journal_->submit(shard_, commit); }
+
+ private:
+  std::shared_ptr<JournalThread> journal_;
+  std::size_t shard_;
+};
+
+JournalThread::JournalThread(JournalOptions options,
+                             const std::vector<std::unique_ptr<engine::Store>>& stores,
+                             const engine::RecordFile::Progress& progress)
+    : options_(std::move(options)), shard_count_(stores.size()) {
+  engine::Recovery recovery(stores);
+  journal_.emplace(
+      options_.folder, [&](std::string_view record) { recovery.apply(record); }, progress,
+      options_.vfs);
+  journal_->append(recovery.begin_epoch().view());
+}
+
+JournalThread::~JournalThread() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  news_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+std::unique_ptr<Committer> JournalThread::attach(ShardThread& shard) {
+  shards_.push_back(&shard);
+  if (shards_.size() == shard_count_) thread_ = std::thread([this] { run(); });
+  return std::make_unique<Port>(shared_from_this(), shards_.size() - 1);
+}
+
+void JournalThread::submit(std::size_t shard, Commit& commit) {
+  std::unique_lock lock(mutex_);
+  queue_.push_back({shard, std::move(commit)});
+  if (!spare_buffers_.empty()) {
+    commit.changes = std::move(spare_buffers_.back());
+    spare_buffers_.pop_back();
+  }
+  const bool wakes = std::exchange(sleeping_, false);
+  lock.unlock();
+  if (wakes) news_.notify_one();
+}
+
+void JournalThread::run() {
+  for (bool running = true; running;) {
+    running = take_group();
+    try {
+      commit_group();
+      running ? keep_house() : journal_->sync_mark();
+    } catch (const Error& error) {
+      outlast_failure(error);
+    }
+  }
+}
+
+// False once the thread is to end with this group.
+bool JournalThread::take_group() {
+  std::unique_lock lock(mutex_);
+  for (Submitted& done : group_) {
+    done.commit.changes.clear();
+    if (spare_buffers_.size() < most_spare_buffers)
+      spare_buffers_.push_back(std::move(done.commit.changes));
+  }
+  group_.clear();
+  if (queue_.empty() && !stopping_ && !sweeping_) {
+    sleeping_ = true;
+    const auto woken = [&] { return !sleeping_ || stopping_; };
+    if (has_news_for_checkpoint_ || !mark_is_synced_) {
+      news_.wait_for(lock, has_news_for_checkpoint_ ? look_interval : mark_interval, woken);
+    } else {
+      news_.wait(lock, woken);
+    }
+    sleeping_ = false;
+  }
+  auto end = queue_.begin();
+  for (std::size_t bytes = 0; end != queue_.end() && bytes < record_target_bytes; ++end) {
+    bytes += end->commit.changes.size();
+  }
+  group_.assign(std::make_move_iterator(queue_.begin()), std::make_move_iterator(end));
+  queue_.erase(queue_.begin(), end);
+  return !stopping_ || !queue_.empty();
+}
+
+void JournalThread::commit_group() {
+  if (group_.empty()) return;
+  record_.clear();
+  if (group_.size() > 1) {
+    for (const Submitted& submitted : group_) record_.append(submitted.commit.changes.view());
+  }
+  journal_->append((group_.size() > 1 ? record_ : group_[0].commit.changes).view());
+  has_news_for_checkpoint_ = true;
+  mark_is_synced_ = false;
+  confirm_group();
+}
+
+void JournalThread::confirm_group() {
+  std::vector<Ticket> tickets(shard_count_);
+  for (Submitted& submitted : group_) {
+    tickets[submitted.shard] = submitted.commit.ticket;
+    submitted.commit.definitions.clear();
+    if (submitted.commit.ends_checkpoint && checkpoint_) --checkpoint_->copying_shards;
+  }
+  for (std::size_t id = 0; id < shard_count_; ++id) {
+    if (tickets[id] == 0) continue;
+    if (const auto shard = shards_[id]->enter()) shard->committed(tickets[id]);
+  }
+}
+
+void JournalThread::keep_house() {
+  engine::RecordFile& records = journal_->records();
+  if (checkpoint_ && checkpoint_->copying_shards == 0) {
+    records.discard_before(checkpoint_->first, checkpoint_->earlier_bytes);
+    checkpoint_.reset();
+    sweeping_ = true;
+  }
+  // The room that the next round of records and checkpoint would ask for again is kept.
+  if (sweeping_) sweeping_ = records.sweep(2 * live_bytes_ + options_.slack_bytes);
+
+  const engine::Time now = system_time();
+  if (has_news_for_checkpoint_ && now >= next_look_) {
+    next_look_ = now + look_interval / 4;
+    consider_checkpoint();
+  }
+  if (!mark_is_synced_ && now >= next_mark_sync_) {
+    next_mark_sync_ = now + mark_interval;
+    journal_->sync_mark();
+    mark_is_synced_ = true;
+  }
+}
+
+void JournalThread::consider_checkpoint() {
+  has_news_for_checkpoint_ = false;
+  if (checkpoint_) return;
+  live_bytes_ = 0;
+  for (ShardThread* thread : shards_) {
+    if (const auto shard = thread->enter()) live_bytes_ += shard->durable_bytes();
+  }
+  const engine::RecordFile& records = journal_->records();
+  if (records.bytes() <= 2 * live_bytes_ + options_.slack_bytes) return;
+  checkpoint_ = {records.last() + 1, records.bytes(), shard_count_};
+  for (ShardThread* thread : shards_) {
+    if (const auto shard = thread->enter()) shard->start_checkpoint();
+  }
+}
+
+void JournalThread::outlast_failure(const Error& error) {
+  write_log(options_.log,
+            fmt::format("{}; writes to durable spaces are refused for now", error.what()));
+  checkpoint_.reset();
+  for (ShardThread* thread : shards_) {
+    if (const auto shard = thread->enter()) shard->commit_failed(error);
+  }
+  // The shards have undone all that they submitted, but for definitions.
+  std::vector<Submitted> undone = std::exchange(group_, {});
+  for (bool written = false; !written;) {
+    std::unique_lock lock(mutex_);
+    if (news_.wait_for(lock, retry_interval, [&] { return stopping_; })) return queue_.clear();
+    std::ranges::move(std::exchange(queue_, {}), std::back_inserter(undone));
+    lock.unlock();
+    record_.clear();
+    for (const Submitted& submitted : undone) record_.append(submitted.commit.definitions.view());
+    try {
+      // Records that were given up may be all the room that there is.
+      while (sweeping_) sweeping_ = journal_->records().sweep(UINT64_MAX / 2);
+      journal_->append(record_.view());
+      written = true;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  group_ = std::move(undone);
+  confirm_group();
+  for (ShardThread* thread : shards_) {
+    if (const auto shard = thread->enter()) shard->resume();
+  }
+  write_log(options_.log, fmt::format("{} takes writes again", options_.folder.string()));
+}
+
+}  // namespace tuplegrid::net
