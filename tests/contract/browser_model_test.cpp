@@ -17,7 +17,8 @@ class Trial {
         random_(random),
         type_(type),
         scope_(scope),
-        strict_(strict),
+        // Without an order, GET makes rounds, so that a busy key starves no other.
+        strict_(strict && (ordered || type != BrowserType::get)),
         condition_(random_condition(random, 1)),
         ordering_(ordered ? random_ordering(random) : Ordering()) {
     model_.fill(space_, random_, 1, keys);

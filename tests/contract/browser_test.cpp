@@ -44,6 +44,18 @@ TEST_P(GetBrowsers, FetchNothingAhead) {
   EXPECT_EQ(drain(browser), Ids{});
 }
 
+TEST_P(GetBrowsers, AreNotStarvedByABusyKey) {
+  fill(items, 1, 10);
+  Browser browser = items.get_browser();
+  std::set<Id> read;
+  for (int call = 0; call < 100 && read.size() < 10; ++call) {
+    const Id id = id_of(browser.next());
+    read.insert(id);
+    items.put(Item{id});
+  }
+  EXPECT_EQ(read.size(), 10U);
+}
+
 TEST_P(GetBrowsers, EachGetEveryEntry) {
   in_parallel(4, [&](int index) {
     if (index == 0) return fill(items, 1, 100);
@@ -204,6 +216,16 @@ TEST_P(LockBrowsers, GiveAnEntryAgainUnlessItWasCompleted) {
   locks.clear();
   EXPECT_EQ(id_of(browser.next()), 3);
   EXPECT_EQ(matching(items), (Ids{2, 3}));
+}
+
+TEST_P(LockBrowsers, CountTheDeliveriesThatWereAbandonedUntilTheNextPut) {
+  items.put(Item{1});
+  LockBrowser browser = items.lock_browser({}, {.timeout = patience});
+  for (const unsigned count : {1, 2, 3}) {
+    EXPECT_EQ(browser.next().value().entry()->deliveries(), count);
+  }
+  items.put(Item{1});
+  EXPECT_EQ(browser.next().value().entry()->deliveries(), 1U);
 }
 
 TEST_P(LockBrowsers, PutAReleasedEntryBackInItsPlace) {

@@ -252,6 +252,17 @@ TEST_P(Callbacks, MayCloseTheirGrid) {
   EXPECT_FALSE(heard.has_mail());
 }
 
+TEST_P(Callbacks, DoNotStartOnAnExecutorOnceTheirGridIsClosed) {
+  const Mailbox<std::function<void()>> work;
+  const Mailbox<Event> heard;
+  fill(items, 1, 10);
+  const Listener listener = items.listen({}, heard, {.executor = work});
+  const std::function<void()> late = work.next();
+  grid.close();
+  late();
+  EXPECT_FALSE(heard.has_mail(0s));
+}
+
 TEST_P(Callbacks, MayDestroyTheLastHandleOfTheirGrid) {
   std::optional<Grid> session = deployment->connect();
   const Signal issued;

@@ -160,7 +160,6 @@ void exercise(const std::string& address, const std::string& name) {
   client.drop(name);
 }
 
-/// All that the server sends until it closes the connection.
 void await_close(const Socket& socket) {
   while (!socket.receive().empty()) continue;
 }
