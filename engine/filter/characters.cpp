@@ -8,8 +8,8 @@
 namespace tuplegrid::engine {
 
 std::size_t find_part(std::string_view text, std::string_view part) {
-  if (part.empty()) return 0;
-  if (part.size() > text.size()) return std::string_view::npos;
+  // On short text, memmem's preparation costs more than it can save.
+  if (text.size() <= 128 || part.empty()) return text.find(part);
   const void* const found = memmem(text.data(), text.size(), part.data(), part.size());
   if (found == nullptr) return std::string_view::npos;
   return static_cast<std::size_t>(static_cast<const char*>(found) - text.data());

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include "tests/filter/sample.h"
+
+namespace tuplegrid::engine {
+namespace {
+
+constexpr std::size_t max_filter_bytes = 256 * 1024;
+
+// Terms made of the pattern and the numbers from 0 up.
+std::string series(std::string_view pattern, std::string_view separator, int count) {
+  std::string text;
+  for (int number = 0; number < count; ++number) {
+    if (number > 0) text += separator;
+    text += fmt::format(fmt::runtime(pattern), number);
+  }
+  return text;
+}
+
+std::string nested(std::string_view opening, std::string_view core, std::string_view closing,
+                   int levels) {
+  return fmt::format("{}{}{}", series(opening, "", levels), core, series(closing, "", levels));
+}
+
+class Limits : public testing::Test {
+ protected:
+  Sample numbers_{"x INT, y INT", {{-1, 0}, {9'999, 9'999}, {nullptr, 1}}};
+};
+
+TEST_F(Limits, AllowAFilterOf256KiB) {
+  std::string filter = "x < 0";
+  filter.resize(max_filter_bytes, ' ');
+  EXPECT_EQ(numbers_.matching(filter), Matches{0});
+  EXPECT_TRUE(says(numbers_.refusal(filter + ' '), "too_large: a filter of 262145 bytes"));
+}
+
+TEST_F(Limits, Allow10000ValuesInAList) {
+  const std::string list = series("{}", ",", 10'000);
+  EXPECT_EQ(numbers_.matching("x IN (" + list + ")"), Matches{1});
+  EXPECT_EQ(numbers_.matching("x NOT IN (" + list + ")"), Matches{0});
+  EXPECT_EQ(numbers_.matching("x + 1 IN (" + list + ")"), Matches{0});
+  EXPECT_EQ(numbers_.matching("(x, y) IN (" + series("({0},{0})", ",", 10'000) + ")"), Matches{1});
+  EXPECT_EQ(numbers_.matching(
+                {"x IN (" + series("?", ",", 10'000) + ")", std::vector<Value>(10'000, Value(-1))}),
+            Matches{0});
+  const std::string refusal = numbers_.refusal("x IN (" + list + ",0)");
+  EXPECT_TRUE(says(refusal, "too_large"));
+  EXPECT_TRUE(says(refusal, "10001 values"));
+}
+
+TEST_F(Limits, Allow64LevelsOfAnyBrackets) {
+  EXPECT_EQ(numbers_.matching(nested("(", "x < 0", ")", 64)), Matches{0});
+  EXPECT_EQ(numbers_.matching(nested("x = 5 OR y + 0 >= 0 AND NOT (", "x < 0", ")", 64)),
+            Matches{0});
+  EXPECT_EQ(numbers_.matching(nested("ABS(", "x", ")", 64) + " = 1"), Matches{0});
+  EXPECT_EQ(numbers_.matching(nested("1 + 1 * (", "x", ")", 64) + " = 63"), Matches{0});
+  EXPECT_EQ(numbers_.matching(nested("CASE 1 WHEN 0 THEN 0 WHEN 1 THEN FALSE OR TRUE AND NOT 1 NOT "
+                                     "BETWEEN 0 AND 0 + 1 * COALESCE(NULL, ",
+                                     "x < 0", ") END", 64)),
+            Matches{0});
+  EXPECT_EQ(numbers_.boxes("x = " + nested("1 + (", "0", ")", 64)), "[x = 64]");
+  EXPECT_TRUE(says(numbers_.refusal(nested("(", "x", ")", 65)),
+                   "too_large: in the filter at character 65"));
+  EXPECT_TRUE(says(numbers_.refusal(nested("CASE WHEN ", "x", " THEN 1 END", 65)), "too_large"));
+}
+
+TEST_F(Limits, AllowLongChains) {
+  EXPECT_EQ(numbers_.matching(series("x={}", " OR ", 20'000)), Matches{1});
+  EXPECT_EQ(numbers_.matching(series("x<>{}", " AND ", 18'000)), Matches{0});
+  EXPECT_EQ(numbers_.matching(series("x={0} AND y={0}", " OR ", 10'000)), Matches{1});
+  EXPECT_EQ(numbers_.matching(series("(x<>{0} OR y<{0})", " AND ", 10'000)), Matches{0});
+  EXPECT_EQ(numbers_.matching(series("x+0={}", " OR ", 10'000)), Matches{1});
+  EXPECT_EQ(numbers_.matching("(" + series("x={}", " OR ", 10'000) + ") IS NULL"), Matches{2});
+  EXPECT_EQ(numbers_.matching(series("x", "-", 5'000) + " = 4998"), Matches{0});
+  EXPECT_EQ(numbers_.matching("COALESCE(" + series("x", ",", 5'000) + ", y) = 1"), Matches{2});
+  EXPECT_EQ(numbers_.matching(series("NOT", " ", 50'001) + " x > 0"), Matches{0});
+  EXPECT_EQ(numbers_.matching(series("-", " ", 50'001) + "x > 0"), Matches{0});
+}
+
+TEST_F(Limits, AllowAFilterOnTheLastOf1000Fields) {
+  std::vector<Value> row(1000, Value(1));
+  Sample wide(series("f{} INT", ",", 1000), {row});
+  EXPECT_EQ(wide.matching("f999 = 1 AND f998 + f0 = 2"), Matches{0});
+  EXPECT_EQ(wide.matching("(" + series("f{}", ",", 1000) + ") = (" + series("1", ",", 1000) + ")"),
+            Matches{0});
+}
+
+class CostlyFilter : public testing::Test {
+ protected:
+  std::string outcome(const Filter& filter) {
+    const auto predicate = long_text_.compile(filter);
+    return error_of([&] { predicate->matches(long_text_.rows()[0]); });
+  }
+
+  Sample long_text_{"body TEXT", {{std::string(1 << 20, 'a')}}};
+};
+
+TEST_F(CostlyFilter, IsNotOneThatWouldOnlyMakeABacktrackerSlow) {
+  EXPECT_EQ(long_text_.matching({"body LIKE ?", series("%a", "", 1000) + "%b%"}), Matches{});
+  EXPECT_EQ(long_text_.matching({"body LIKE ?", "%" + std::string(100'000, 'a') + "b%"}),
+            Matches{});
+  EXPECT_EQ(long_text_.matching("body REGEXP '(a+)+b'"), Matches{});
+}
+
+TEST_F(CostlyFilter, FailsInsteadOfRunningOn) {
+  // More operations leave less for each, which makes the limit quick to reach.
+  const std::string more = series(" OR UPPER(body) = '{}'", "", 250);
+  EXPECT_TRUE(says(outcome({"body LIKE ?" + more, "%" + std::string(10'000, '_') + "b%"}),
+                   "LIKE pattern is too costly"));
+  EXPECT_TRUE(says(outcome("body REGEXP '[ab]{900}c'"), "REGEXP is too costly"));
+}
+
+TEST_F(CostlyFilter, FailsInsteadOfFillingMemory) {
+  EXPECT_TRUE(says(outcome(series("body", "||", 200) + " = ''"), "a string is longer than"));
+  EXPECT_TRUE(says(outcome("'a' REGEXP body"), "past this filter's limit"));
+  EXPECT_TRUE(says(long_text_.refusal("body REGEXP '(\\pL{100}){10}'"), "pattern too large"));
+}
+
+}  // namespace
+}  // namespace tuplegrid::engine
