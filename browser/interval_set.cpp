@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <iterator>
 #include <tuple>
 #include <utility>
@@ -37,6 +38,33 @@ bool ends_before(const Interval& left, const Interval& right) {
 SketchRange join(SketchRange left, SketchRange right) {
   return {std::min(left.low, right.low), std::max(left.high, right.high)};
 }
+
+/// Which of the equal cells of a hull are touched by the ranges in it. Narrow ranges leave most of
+/// their hull empty, and a point in a gap is then dismissed without loading them.
+class Occupancy {
+ public:
+  Occupancy() = default;
+  Occupancy(SketchRange hull, const std::vector<SketchRange>& ranges) {
+    for (const SketchRange range : ranges) {
+      const std::size_t first = cell(hull, range.low);
+      touched_ |= ~Cells() >> (Cells().size() - 1 - (cell(hull, range.high) - first)) << first;
+    }
+  }
+
+  bool touches(SketchRange hull, std::uint64_t sketch) const {
+    return touched_[cell(hull, sketch)];
+  }
+
+ private:
+  static constexpr int cell_bits = 8;
+  using Cells = std::bitset<std::size_t{1} << cell_bits>;
+
+  static std::size_t cell(SketchRange hull, std::uint64_t sketch) {
+    return (sketch - hull.low) >> std::bit_width((hull.high - hull.low) >> cell_bits);
+  }
+
+  Cells touched_;
+};
 
 template <class T>
 void move_tail(std::vector<T>& from, std::size_t start, std::vector<T>& to) {
@@ -84,8 +112,9 @@ struct IntervalSet::Node::Branch {
   /// Those that begin first and end last. In a leaf, both are the branch's own interval.
   const Interval* lowest = nullptr;
   const Interval* highest = nullptr;
-  /// Empty in a leaf.
-  Node child{};
+  /// Neither is set in a leaf.
+  std::unique_ptr<Node> child{};
+  Occupancy occupancy{};
 };
 
 SketchRange IntervalSet::Node::hull() const {
@@ -101,7 +130,7 @@ const Interval* IntervalSet::Node::only() const {
 void IntervalSet::Node::insert(const Interval& interval) {
   insert_below(interval);
   if (size() < split_size) return;
-  Node former_root = std::exchange(*this, {});
+  auto former_root = std::make_unique<Node>(std::exchange(*this, {}));
   add(0, {}, {.child = std::move(former_root)});
   settle(0);
 }
@@ -109,7 +138,7 @@ void IntervalSet::Node::insert(const Interval& interval) {
 void IntervalSet::Node::erase(const Interval& interval) {
   erase_below(interval);
   if (size() > 1 || is_leaf()) return;
-  Node next_root = std::move(branches_.front().child);
+  Node next_root = std::move(*branches_.front().child);
   *this = std::move(next_root);
 }
 
@@ -129,16 +158,16 @@ void IntervalSet::Node::stab(const IntervalPoint& point, Visitor visit) const {
         point.bytes > branch.highest->high_bytes.value_or(point.bytes)) {
       continue;
     }
-    if (branch.child.ranges_.empty()) {
+    if (branch.child == nullptr) {
       visit(*branch.lowest);
-    } else {
-      branch.child.stab(point, visit);
+    } else if (branch.occupancy.touches(ranges_[index], point.first)) {
+      branch.child->stab(point, visit);
     }
   }
 }
 
 bool IntervalSet::Node::is_leaf() const {
-  return branches_.empty() || branches_.front().child.ranges_.empty();
+  return branches_.empty() || branches_.front().child == nullptr;
 }
 
 /// The number of branches that don't begin after the interval.
@@ -155,7 +184,7 @@ void IntervalSet::Node::insert_below(const Interval& interval) {
     return;
   }
   const std::size_t index = count == 0 ? 0 : count - 1;
-  branches_[index].child.insert_below(interval);
+  branches_[index].child->insert_below(interval);
   settle(index);
 }
 
@@ -165,10 +194,10 @@ void IntervalSet::Node::erase_below(const Interval& interval) {
     remove(index);
     return;
   }
-  branches_[index].child.erase_below(interval);
-  if (branches_[index].child.size() < merge_size) {
+  branches_[index].child->erase_below(interval);
+  if (branches_[index].child->size() < merge_size) {
     if (index > 0) --index;
-    branches_[index + 1].child.give_tail(0, branches_[index].child);
+    branches_[index + 1].child->give_tail(0, *branches_[index].child);
     remove(index + 1);
   }
   settle(index);
@@ -193,9 +222,9 @@ void IntervalSet::Node::give_tail(std::size_t start, Node& receiver) {
 
 /// Brings a branch up to date after its child changed, and splits the child if it is full.
 void IntervalSet::Node::settle(std::size_t index) {
-  if (Node& child = branches_[index].child; child.size() >= split_size) {
-    Node upper_half;
-    child.give_tail(child.size() / 2, upper_half);
+  if (Node& child = *branches_[index].child; child.size() >= split_size) {
+    auto upper_half = std::make_unique<Node>();
+    child.give_tail(child.size() / 2, *upper_half);
     add(index + 1, {}, {.child = std::move(upper_half)});
     summarize(index + 1);
   }
@@ -204,8 +233,9 @@ void IntervalSet::Node::settle(std::size_t index) {
 
 void IntervalSet::Node::summarize(std::size_t index) {
   Branch& branch = branches_[index];
-  const Node& child = branch.child;
+  const Node& child = *branch.child;
   ranges_[index] = child.hull();
+  branch.occupancy = {ranges_[index], child.ranges_};
   branch.second = child.branches_.front().second;
   branch.lowest = child.branches_.front().lowest;
   branch.highest = nullptr;
