@@ -17,8 +17,15 @@ void Contest::run() {
   run_cold();
 }
 
-void Contest::run_cold() {
-  for (int round = 0; round < (quick_ ? 5 : 9); ++round) {
+void Contest::run_cold() { run_rounds(quick_ ? 5 : 9); }
+
+void Contest::run_untimed() {
+  if (quick_) add_remark("One run of each side");
+  run_rounds(quick_ ? 1 : 5);
+}
+
+void Contest::run_rounds(int rounds) {
+  for (int round = 0; round < rounds; ++round) {
     for (Side& side : sides_) side.samples.push_back(side.run());
   }
   for (Side& side : sides_) {

@@ -39,11 +39,16 @@ class Contest {
   /// The same without a first round to warm up, for sides that start afresh each time.
   void run_cold();
 
+  /// The same for a figure that doesn't depend on timing, which a quick contest takes just once.
+  void run_untimed();
+
   const std::vector<Side>& sides() const { return sides_; }
   const std::vector<std::string>& missing() const { return missing_; }
   const std::vector<std::string>& remarks() const { return remarks_; }
 
  private:
+  void run_rounds(int rounds);
+
   bool quick_;
   std::vector<Side> sides_;
   std::vector<std::string> missing_;

@@ -29,7 +29,7 @@ void resident_memory(Contest& contest) {
       return overhead_of(peer.process(), [&] { peer.load_hashes(); });
     });
   }
-  contest.run_cold();
+  contest.run_untimed();
 }
 
 void idle_cpu(Contest& contest) {

@@ -5,17 +5,18 @@
 #include "bench/grids.h"
 #include "bench/redis.h"
 #include "bench/workloads.h"
+#include "tuplegrid/server.h"
 
 namespace tuplegrid::bench {
 namespace {
 
 const GridOptions unpolled{.poll = no_wait};
 
-void compare_gets(Contest& contest, const GridServer& server, const Grid& grid) {
+void compare_gets(Contest& contest, ServerId server, const Grid& grid) {
   RandomKeys keys;
   const Space people = load(people_in(grid));
   contest.add_ours("Tuplegrid", [&] {
-    return measure_latency(contest.length(), server.id(), [&] {
+    return measure_latency(contest.length(), server, [&] {
       const std::int64_t id = keys.next();
       std::optional<Entry> entry;
       const Seconds time = time_of([&] { entry = people.get(id); });
@@ -91,12 +92,15 @@ Sample time_gets_during(const GridServer& server, const Space& people,
 
 void blocking_get(Contest& contest) {
   const GridServer server;
-  compare_gets(contest, server, server.connect());
+  compare_gets(contest, server.id(), server.connect());
 }
 
 void blocking_get_unpolled(Contest& contest) {
-  const GridServer server({"--memory", "--poll", "0s"});
-  compare_gets(contest, server, server.connect(unpolled));
+  // The program has no flag for polling, so this server is a thread of ours on the server's core.
+  run_on(Cores::server);
+  const Server server({.listen = "127.0.0.1:0", .poll = no_wait});
+  run_on(Cores::client);
+  compare_gets(contest, {}, Grid::connect(server.address(), unpolled));
 }
 
 void put_to_listener(Contest& contest) {

@@ -81,6 +81,7 @@ Process::Process(std::vector<std::string> arguments)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(input[0], STDIN_FILENO);
     dup2(output[1], STDOUT_FILENO);
+    dup2(output[1], STDERR_FILENO);
     if (sched_setaffinity(0, sizeof core, &core) == 0 && chdir(folder_.c_str()) == 0) {
       execv(pointers.front(), pointers.data());
     }
@@ -114,14 +115,17 @@ void Process::write(std::string_view text) { std::fwrite(text.data(), 1, text.si
 std::string Process::read_after(std::string_view marker) {
   std::fflush(input_);
   std::array<char, 1024> buffer{};
+  std::string skipped;
   while (std::fgets(buffer.data(), buffer.size(), output_) != nullptr) {
     std::string_view line(buffer.data());
+    skipped += line;
     if (line.ends_with('\n')) line.remove_suffix(1);
     if (const std::size_t place = line.find(marker); place != std::string_view::npos) {
       return std::string(line.substr(place + marker.size()));
     }
   }
-  throw std::runtime_error(fmt::format("{} ended before it printed \"{}\"", program_, marker));
+  throw std::runtime_error(
+      fmt::format("{} ended before it printed \"{}\"\n{}", program_, marker, skipped));
 }
 
 }  // namespace tuplegrid::bench

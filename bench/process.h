@@ -37,7 +37,8 @@ class Process {
   /// Adds to its standard input, which is sent at the latest by `read_after`.
   void write(std::string_view text);
 
-  /// Reads its output up to a line that holds `marker`, and gives the rest of that line.
+  /// Reads its output and messages up to a line that holds `marker`, and gives the rest of that
+  /// line.
   std::string read_after(std::string_view marker);
 
  private:

@@ -90,8 +90,6 @@ void scan_embedded(Contest& contest, const std::string& text, Condition conditio
 void plain_scan(Contest& contest) {
   // The most selective constraint comes first, which suits the peers.
   const std::string text = fmt::format("city = '{}' AND age > 30 AND score > 0.5", city_name(7));
-  const std::string lua =
-      fmt::format("row[3] == '{}' and row[4] > 30 and row[5] > 0.5", city_name(7));
   const Condition condition = [](const Person& row) {
     return row.city == city_name(7) && row.age > 30 && row.score > 0.5;
   };
@@ -108,11 +106,8 @@ void plain_scan(Contest& contest) {
     tarantool.settle();
   };
   Scanner peer(condition, put, tarantool.id());
-  contest.add_peer(tarantool.name() + ", SQL", [&] {
-    return peer.run(contest.length(), [&] { return tarantool.count_in_sql(text); });
-  });
-  contest.add_peer(tarantool.name() + ", Lua", [&] {
-    return peer.run(contest.length(), [&] { return tarantool.count_in_lua(lua); });
+  contest.add_peer(tarantool.name(), [&] {
+    return peer.run(contest.length(), [&] { return tarantool.count(text); });
   });
   scan_embedded(contest, text, condition);
 }

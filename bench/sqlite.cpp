@@ -11,10 +11,12 @@ sqlite3* open_with_table() {
   sqlite3* database = nullptr;
   sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   const int status = sqlite3_exec(database, R"(
+      PRAGMA page_size = 16384;
       PRAGMA journal_mode = OFF;
       PRAGMA locking_mode = EXCLUSIVE;
       CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, city TEXT, age INTEGER, score REAL,
-                           seen INTEGER, note TEXT))",
+                           seen INTEGER, note TEXT);
+      BEGIN)",
                                   nullptr, nullptr, nullptr);
   require(status == SQLITE_OK, sqlite3_errmsg(database));
   return database;

@@ -11,7 +11,8 @@ struct sqlite3_stmt;
 
 namespace tuplegrid::bench {
 
-/// The whole population in an SQLite table in memory, with no journal and no mutex.
+/// The whole population in an SQLite table in memory, at its fastest: large pages, no journal, no
+/// mutex, and one transaction that never ends.
 class SqlitePeople {
  public:
   SqlitePeople();

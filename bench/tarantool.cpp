@@ -13,14 +13,11 @@ constexpr const char* script = R"lua(
   box.execute([[CREATE TABLE people (id INTEGER PRIMARY KEY, name STRING, city STRING, age INTEGER,
                                      score NUMBER, seen INTEGER, note STRING)]])
   local decode = require('json').decode
-  local compiled = {}
   for line in io.lines() do
     if line:startswith('[') then
       box.space.PEOPLE:replace(decode(line))
     else
-      -- Kept, so that each scan after the first runs as machine code from its start.
-      compiled[line] = compiled[line] or assert(loadstring(line))
-      io.write('result ', tostring(compiled[line]()), '\n')
+      io.write('result ', tostring(assert(loadstring(line))()), '\n')
       io.flush()
     end
   end
@@ -40,16 +37,9 @@ void TarantoolPeople::put(const Person& row) {
                              row.age, row.score, row.seen.time_since_epoch().count(), row.note));
 }
 
-std::uint64_t TarantoolPeople::count_in_sql(const std::string& condition) {
+std::uint64_t TarantoolPeople::count(const std::string& condition) {
   return std::stoull(evaluate(fmt::format(
       "return box.execute([[SELECT count(*) FROM people WHERE {}]]).rows[1][1]", condition)));
-}
-
-std::uint64_t TarantoolPeople::count_in_lua(const std::string& condition) {
-  return std::stoull(
-      evaluate(fmt::format("local count = 0 for _, row in box.space.PEOPLE:pairs() do "
-                           "if {} then count = count + 1 end end return count",
-                           condition)));
 }
 
 std::string TarantoolPeople::evaluate(const std::string& line) {

@@ -22,9 +22,8 @@ class TarantoolPeople {
   void put(const Person& row);
   void settle() { evaluate("return 0"); }
 
-  /// Each runs wholly inside the server. A Lua condition reads the fields as `row[1]` to `row[7]`.
-  std::uint64_t count_in_sql(const std::string& condition);
-  std::uint64_t count_in_lua(const std::string& condition);
+  /// In SQL, which scans several times faster than a loop in Lua.
+  std::uint64_t count(const std::string& condition);
 
  private:
   std::string evaluate(const std::string& line);
