@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_library(csv_library csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -6,5 +7,5 @@ add_executable(tuplegrid_program ${sources})
 set_target_properties(tuplegrid_program PROPERTIES OUTPUT_NAME tuplegrid)
 target_include_directories(tuplegrid_program PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tuplegrid_program PRIVATE tuplegrid absl::flat_hash_map absl::strings
-                      CLI11::CLI11 PkgConfig::utf8proc ${csv_library})
+                      CLI11::CLI11 PkgConfig::utf8proc tomlplusplus::tomlplusplus ${csv_library})
 target_compile_definitions(tuplegrid_program PRIVATE TUPLEGRID_VERSION="${PROJECT_VERSION}")

@@ -29,8 +29,8 @@ std::optional<std::uint64_t> Arguments::count(std::string_view name) const {
 
 std::optional<Duration> Arguments::duration(std::string_view name) const {
   using namespace std::chrono_literals;
-  constexpr std::pair<std::string_view, Duration> units[] = {
-      {"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}};
+  constexpr std::pair<std::string_view, Duration> units[] = {{"us", 1us}, {"ms", 1ms}, {"s", 1s},
+                                                             {"m", 1min}, {"h", 1h},   {"d", 24h}};
   if (!has(name)) return std::nullopt;
   const std::string given = text(name);
   if (given == "0") return no_wait;

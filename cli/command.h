@@ -22,6 +22,15 @@ struct Parameter {
   /// As in a synopsis: "SPACE", "[FILTER]", "--all" or "--limit N". It may repeat if "..." follows.
   std::string_view form;
   std::string_view help;
+
+  bool is_option() const { return form.starts_with("--"); }
+  bool is_flag() const { return is_option() && form.find(' ') == std::string_view::npos; }
+  bool is_required() const { return !is_option() && !form.starts_with('['); }
+  bool repeats() const { return form.ends_with("..."); }
+  std::string_view name() const {
+    const std::string_view rest = form.substr(form.starts_with('[') ? 1 : 0);
+    return rest.substr(0, rest.find_first_of(" ]."));
+  }
 };
 
 /// What a command was given, by the names of its parameters: "SPACE", "--limit".
@@ -76,6 +85,10 @@ inline constexpr Parameter filter_parameter{"[FILTER]", "What follows WHERE in S
 inline constexpr Parameter order_parameter{"--order-by ORDER", "Such as \"priority DESC, due\""};
 inline constexpr Parameter server_parameter{
     "--server HOST:PORT", "The grid (default: $TUPLEGRID_SERVER, or 127.0.0.1:7433)"};
+
+inline constexpr std::string_view default_data_folder = "tuplegrid-data";
+inline constexpr Parameter data_parameter{"--data DIR",
+                                          "The data folder (default: ./tuplegrid-data)"};
 
 /// Connects to the grid that `server_parameter` names.
 Grid connect(const Arguments& arguments);

@@ -33,22 +33,18 @@ void shield_values(std::span<std::string> words) {
 }
 
 CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
-  std::string form(parameter.form);
+  const std::string name(parameter.name());
   const std::string help(parameter.help);
-  const bool repeats = form.ends_with("...");
-  if (repeats) form.resize(form.size() - 3);
-  CLI::Option* option = nullptr;
-  if (!form.starts_with("--")) {
-    const bool required = !form.starts_with('[');
-    option = app.add_option(required ? form : form.substr(1, form.size() - 2))->required(required);
-    if (repeats) option->expected(1, -1)->allow_extra_args();
-  } else if (const std::size_t space = form.find(' '); space != std::string::npos) {
-    option = app.add_option(form.substr(0, space))->type_name(form.substr(space + 1));
-    if (repeats) option->take_all();
-  } else {
-    option = app.add_flag(form)->disable_flag_override();
+  if (parameter.is_flag()) return app.add_flag(name)->description(help)->disable_flag_override();
+  CLI::Option* option = app.add_option(name)->description(help)->required(parameter.is_required());
+  if (parameter.is_option()) {
+    const std::string_view value = parameter.form.substr(name.size() + 1);
+    option->type_name(std::string(value.substr(0, value.find("..."))));
+    if (parameter.repeats()) option->take_all();
+  } else if (parameter.repeats()) {
+    option->expected(1, -1)->allow_extra_args();
   }
-  return option->description(help);
+  return option;
 }
 
 void set_up_help(CLI::App& app) {
@@ -93,7 +89,7 @@ std::string program_help(std::span<const Command> commands) {
       "Tuplegrid: typed spaces of tuples, with live SQL filters.\n"
       "Usage: tuplegrid COMMAND [ARGUMENTS] | --help | --version\n\nCommands:\n";
   for (const Command& command : commands) {
-    help += fmt::format("  {:<8} {}\n", command.name, command.summary);
+    help += fmt::format("  {:<9} {}\n", command.name, command.summary);
   }
   return fmt::format("{}{}\n", help, overview);
 }

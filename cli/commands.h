@@ -16,6 +16,9 @@ Command take_command();
 Command watch_command();
 Command import_command();
 Command export_command();
+Command backup_command();
+Command restore_command();
+Command shutdown_command();
 Command demo_command();
 
 }  // namespace tuplegrid::cli

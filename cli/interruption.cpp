@@ -22,8 +22,8 @@ void handle_signals(void (*handler)(int)) {
 
 }  // namespace
 
-Interruption::Interruption(std::function<void()> stop)
-    : alarm_(eventfd(0, EFD_CLOEXEC), "wait for signals") {
+Interruption::Interruption(std::function<void()> stop, Causes causes)
+    : alarm_(eventfd(0, EFD_CLOEXEC), "wait for signals"), causes_(causes) {
   alarm_descriptor = alarm_.get();
   handle_signals(raise_alarm);
   waiter_ = std::jthread([this, stop = std::move(stop)](const std::stop_token& ended) {
@@ -42,8 +42,8 @@ bool Interruption::happened() const { return wait(0); }
 
 bool Interruption::wait(int milliseconds) const {
   // Asked for no event, poll still reports a pipe that has no reader.
-  pollfd causes[] = {{alarm_.get(), POLLIN, 0}, {STDOUT_FILENO, 0, 0}};
-  return TEMP_FAILURE_RETRY(poll(causes, std::size(causes), milliseconds)) != 0;
+  pollfd watched[] = {{alarm_.get(), POLLIN, 0}, {STDOUT_FILENO, 0, 0}};
+  return TEMP_FAILURE_RETRY(poll(watched, causes_ == Causes::signals ? 1 : 2, milliseconds)) != 0;
 }
 
 }  // namespace tuplegrid::cli

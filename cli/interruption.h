@@ -7,11 +7,13 @@
 
 namespace tuplegrid::cli {
 
-/// While it lasts, Ctrl-C, SIGTERM and the end of the output's reader don't end the process, but
-/// call `stop` on another thread. The same signal a second time does end it. One at a time.
+/// While it lasts, Ctrl-C and SIGTERM don't end the process, but call `stop` on another thread.
+/// The same signal a second time does end it. One at a time.
 class Interruption {
  public:
-  explicit Interruption(std::function<void()> stop);
+  enum class Causes { signals, signals_or_reader_gone };
+
+  explicit Interruption(std::function<void()> stop, Causes causes = Causes::signals_or_reader_gone);
   ~Interruption();
 
   /// True from the instant of the cause, which may be before `stop` has run.
@@ -21,6 +23,7 @@ class Interruption {
   bool wait(int milliseconds) const;
 
   Descriptor alarm_;
+  Causes causes_;
   std::jthread waiter_;
 };
 

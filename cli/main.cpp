@@ -9,11 +9,14 @@ int main(int count, char** words) {
   using namespace tuplegrid::cli;
   // A closed pipe has to show as a failed write, since `take` must say what it couldn't deliver.
   std::signal(SIGPIPE, SIG_IGN);
+  // So has a file that reaches its size limit.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const Command commands[] = {
-        serve_command(),  create_command(), alter_command(), drop_command(), spaces_command(),
-        put_command(),    get_command(),    query_command(), take_command(), watch_command(),
-        import_command(), export_command(), demo_command()};
+        serve_command(),  create_command(),  alter_command(),    drop_command(),
+        spaces_command(), put_command(),     get_command(),      query_command(),
+        take_command(),   watch_command(),   import_command(),   export_command(),
+        backup_command(), restore_command(), shutdown_command(), demo_command()};
     return static_cast<int>(run_command_line(commands, {words + 1, words + count}));
   } catch (const ReaderGone&) {
     return static_cast<int>(Status::ok);

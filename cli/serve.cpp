@@ -1,51 +1,133 @@
-#include <csignal>
+// The commands that start and end a server: serve and shutdown.
+
+#include <atomic>
+#include <thread>
 
 #include "cli/commands.h"
+#include "cli/config_file.h"
+#include "cli/interruption.h"
 #include "cli/message.h"
+#include "cli/space_options.h"
 #include "cli/terminal.h"
 #include "tuplegrid/server.h"
 
 namespace tuplegrid::cli {
 namespace {
 
-Status serve(const Arguments& arguments) {
+using namespace std::chrono_literals;
+
+constexpr Parameter settings[] = {
+    {"--listen HOST:PORT", "A loopback address; port 0 picks one (default: 127.0.0.1:7433)"},
+    data_parameter,
+    {"--memory", "Keep no data on disk: all is lost when the server ends"},
+    {"--threads N", "The number of shards, each with its own thread (default: 1)"},
+    {"--poll DURATION", "How long a shard polls after a request; 0 is off (default: 50us)"}};
+
+struct Setup {
+  ServerOptions options{.data = default_data_folder};
+  std::vector<Definition> spaces;
+};
+
+/// Changes only what is given. A relative data folder lies under `base`.
+void apply_settings(const Arguments& arguments, const std::filesystem::path& base,
+                    ServerOptions& options) {
   arguments.refuse_together("--data", "--memory");
-  ServerOptions options;
-  options.listen = arguments.text("--listen", default_address);
+  options.listen = arguments.text("--listen", options.listen);
   options.member.threads = arguments.count("--threads").value_or(options.member.threads);
+  options.poll = arguments.duration("--poll").value_or(options.poll);
+  if (arguments.has("--data")) options.data = base / arguments.text("--data");
+  if (arguments.has("--memory")) options.data.reset();
+}
+
+Setup read_config(const std::string& path) {
+  Setup setup;
+  const auto read_settings = [&](const Arguments& arguments) {
+    apply_settings(arguments, std::filesystem::path(path).parent_path(), setup.options);
+  };
+  // Tried out here, so that a mistake in the file leaves the data folder as it was.
+  const Grid scratch = Grid::in_memory();
+  const auto read_space = [&](const Arguments& space) {
+    if (!space.has("FIELDS")) fail("the space needs fields, such as fields = \"id INTEGER\"");
+    setup.spaces.push_back(
+        scratch.create(space.text("SPACE"), space.text("FIELDS"), read_space_options(space))
+            .definition());
+  };
+  read_config_file(path, {settings, read_settings},
+                   {with_space_options({fields_parameter}, {}), read_space});
+  return setup;
+}
+
+// A quick start says nothing, and a slow one a line a second.
+auto report_recovery() {
+  using Clock = std::chrono::steady_clock;
+  return [due = Clock::now() + 1s](std::uint64_t done, std::uint64_t total) mutable {
+    if (total == 0 || Clock::now() < due) return;
+    due = Clock::now() + 1s;
+    say("Reading the data: {}% of {} MiB", 100 * done / total, total >> 20);
+  };
+}
+
+Status serve(const Arguments& arguments) {
+  auto [options, spaces] =
+      arguments.has("--config") ? read_config(arguments.text("--config")) : Setup();
+  apply_settings(arguments, {}, options);
+  std::atomic_flag ending;
+  const auto end = [&ending] {
+    ending.test_and_set();
+    ending.notify_one();
+  };
+  options.on_shutdown = end;
+  options.member.on_recovery = report_recovery();
   options.log = write_message;
 
-  // Blocked before the server's threads start, so that they inherit the mask.
-  sigset_t endings;
-  sigemptyset(&endings);
-  sigaddset(&endings, SIGINT);
-  sigaddset(&endings, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
-
   const Server server(options);
-  say("This server holds its data in memory only, and loses it at exit.{}",
-      arguments.has("--data") ? " Nothing is written to the --data folder." : "");
+  for (const Definition& definition : spaces) server.grid().create(definition);
+  const Interruption interruption(end, Interruption::Causes::signals);
+  if (!options.data) say("This server holds its data in memory only, and loses it at exit.");
   write_output(fmt::format("ready on {}\n", server.address()));
-  int signal = 0;
-  sigwait(&endings, &signal);
+  ending.wait(false);
   return Status::ok;
+}
+
+Status shut_down(const Arguments& arguments) {
+  const Grid grid = connect(arguments);
+  grid.shut_down();
+  try {
+    for (;; std::this_thread::sleep_for(5ms)) grid.spaces();
+  } catch (const Error&) {
+    // A server that has gone can't say so.
+    return Status::ok;
+  }
 }
 
 }  // namespace
 
 Command serve_command() {
-  return {"serve",
-          "Run a grid that other processes can reach",
-          {{"--listen HOST:PORT", "A loopback address; port 0 picks one (default: 127.0.0.1:7433)"},
-           {"--threads N", "The number of shards, each with its own thread (default: 1)"},
-           {"--memory", "Hold the data in memory only, as this version always does"},
-           {"--data DIR", "Accepted, but this version writes nothing there"}},
-          R"(Prints "ready on HOST:PORT" once it serves. Ctrl-C or SIGTERM ends it.
+  std::vector<Parameter> parameters(std::begin(settings), std::end(settings));
+  parameters.push_back({"--config FILE", "Settings and spaces in TOML; flags win over it"});
+  return {
+      "serve", "Run a grid that other processes can reach", parameters,
+      R"(Prints "ready on HOST:PORT" once it serves. Ctrl-C, SIGTERM or `tuplegrid shutdown` ends it.
+
+A configuration file has these flags as its keys, and those of `create` under [spaces.NAME]:
+  threads = 4
+  [spaces.orders]
+  fields = "id INTEGER PRIMARY KEY, price DOUBLE"
+  index = ["price"]
 
 Examples:
   tuplegrid serve
-  tuplegrid serve --listen 127.0.0.1:0 --threads 4)",
-          serve};
+  tuplegrid serve --listen 127.0.0.1:0 --memory --threads 4
+  tuplegrid serve --config tuplegrid.toml)",
+      serve};
+}
+
+Command shutdown_command() {
+  return {"shutdown",
+          "End the server, and wait until it has gone",
+          {server_parameter},
+          "Example:\n  tuplegrid shutdown",
+          shut_down};
 }
 
 }  // namespace tuplegrid::cli

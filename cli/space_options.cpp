@@ -14,15 +14,16 @@ std::string join_names(std::vector<std::string> names) {
 
 }  // namespace
 
-std::vector<Parameter> with_space_options(std::vector<Parameter> parameters) {
-  parameters.insert(parameters.end(),
-                    {index_parameter,
-                     hash_index_parameter,
-                     {"--volatile", "The entries need never reach a disk"},
-                     {"--distribute-by F[,F]", "Keep entries with equal values here together"},
-                     {"--label NAME=VALUE...", "A label to find the space by (repeats)"},
-                     server_parameter});
-  return parameters;
+std::vector<Parameter> with_space_options(std::vector<Parameter> before,
+                                          const std::vector<Parameter>& after) {
+  before.insert(before.end(),
+                {index_parameter,
+                 hash_index_parameter,
+                 {"--volatile", "The entries need never reach a disk"},
+                 {"--distribute-by F[,F]", "Keep entries with equal values here together"},
+                 {"--label NAME=VALUE...", "A label to find the space by (repeats)"}});
+  before.insert(before.end(), after.begin(), after.end());
+  return before;
 }
 
 SpaceOptions read_space_options(const Arguments& arguments) {

@@ -10,13 +10,15 @@
 
 namespace tuplegrid::cli {
 
+inline constexpr Parameter fields_parameter{"FIELDS", "The fields, declared as in SQL"};
 inline constexpr Parameter index_parameter{"--index F[,F]...",
                                            "An ordered index, for = and ranges (repeats)"};
 inline constexpr Parameter hash_index_parameter{"--hash-index F[,F]...",
                                                 "A hash index, for = alone (repeats)"};
 
-/// A command's own parameters, then those of `read_space_options`, then `server_parameter`.
-std::vector<Parameter> with_space_options(std::vector<Parameter> parameters);
+/// The parameters of `read_space_options`, between a command's own.
+std::vector<Parameter> with_space_options(std::vector<Parameter> before,
+                                          const std::vector<Parameter>& after);
 
 SpaceOptions read_space_options(const Arguments& arguments);
 std::vector<Index> read_indexes(const Arguments& arguments, std::string_view ordered_flag,

@@ -56,7 +56,7 @@ Status spaces(const Arguments& arguments) {
 
 Command create_command() {
   return {"create", "Define a space",
-          with_space_options({space_parameter, {"FIELDS", "The fields, declared as in SQL"}}),
+          with_space_options({space_parameter, fields_parameter}, {server_parameter}),
           R"help(Types: BOOLEAN, INTEGER, DOUBLE, TEXT, BLOB, DATE, TIMESTAMP and JSON.
 Without a primary key the space is a bag, which allows duplicates.
 Creating a space again with the same definition succeeds.

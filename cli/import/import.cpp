@@ -181,7 +181,8 @@ Command import_command() {
            {"--first-line N", "Leave out the rows before this line, such as one of units"},
            {"--last-line N", "Leave out what comes after this line"},
            {"--decimal MARK", "point (1,234.5) or comma (1.234,5)"},
-           {"--date-order ORDER", "dmy (31/01/2024) or mdy (01/31/2024)"}}),
+           {"--date-order ORDER", "dmy (31/01/2024) or mdy (01/31/2024)"}},
+          {server_parameter}),
       R"(The whole file is checked before anything is created or written. Where it can be read in two
 ways, import stops and names the flag that settles it. To choose the types yourself, create
 the space first.

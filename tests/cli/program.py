@@ -75,10 +75,10 @@ class Reader:
 
 
 class Server(contextlib.ExitStack):
-    def __init__(self, *flags):
+    def __init__(self, *flags, folder=None):
         super().__init__()
         self.env = dict(os.environ)
-        self.process = self.spawn("serve", "--listen", "127.0.0.1:0", *flags)
+        self.process = self.spawn("serve", "--listen", "127.0.0.1:0", *flags, cwd=folder)
         self.ready = self.process.output.through("\n")
         self.address = self.ready.removeprefix("ready on ").strip()
         self.env["TUPLEGRID_SERVER"] = self.address

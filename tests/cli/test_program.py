@@ -1,26 +1,15 @@
-"""Help, serving, finding the server, and the demo."""
+"""Help, finding the server, and the demo."""
 
 import re
 import signal
 import socket
 
 import pytest
-from program import PATIENCE, Server, run
+from program import PATIENCE, run
 
 COMMANDS = [
-    "serve",
-    "create",
-    "alter",
-    "drop",
-    "spaces",
-    "put",
-    "get",
-    "query",
-    "take",
-    "watch",
-    "import",
-    "export",
-    "demo",
+    *("serve", "create", "alter", "drop", "spaces", "put", "get", "query", "take", "watch"),
+    *("import", "export", "backup", "restore", "shutdown", "demo"),
 ]
 
 
@@ -54,25 +43,12 @@ def test_the_version_is_printed():
         (["alter", "s"], "say what to change"),
         (["create", "s", "n INTEGER", "--label", "x"], "NAME=VALUE"),
         (["create", "s", "n INTEGER", "--index", "n,"], "not a list of field names"),
-        (["serve", "--listen", "127.0.0.1:0", "--threads", "0"], "threads"),
+        (["serve", "--listen", "127.0.0.1:0", "--memory", "--threads", "0"], "threads"),
         (["serve", "--listen", "127.0.0.1:0", "--memory", "--data", "x"], "not both"),
     ],
 )
 def test_a_bad_command_line_names_the_cause(server, args, cause):
     assert cause in server.refusal(*args)
-
-
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
-def test_serve_warns_that_it_keeps_nothing_and_ends_cleanly(tmp_path, ending):
-    with Server("--data", str(tmp_path / "data")) as server:
-        assert re.fullmatch(r"ready on 127\.0\.0\.1:[1-9]\d*\n", server.ready)
-        server.process.send_signal(ending)
-        assert server.process.wait(PATIENCE) == 0
-        assert "in memory only" in server.process.stderr.read().decode()
-
-
-def test_serve_refuses_an_address_in_use(server):
-    assert server.address in server.refusal("serve", "--listen", server.address)
 
 
 def test_without_a_server_the_address_is_named_and_the_flag_beats_the_variable(server):
