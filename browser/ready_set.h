@@ -33,6 +33,8 @@ class ReadySet final : Subscriber {
   void fill_step();
 
   const std::optional<Error>& failure() const { return failure_; }
+  void fail(const Error& error);
+
   const Keys& keys() const { return keys_; }
 
   /// The entry to return next, of a set that isn't empty.
@@ -47,7 +49,6 @@ class ReadySet final : Subscriber {
   void offer(const engine::Stored& stored);
   void erase(const engine::Stored& stored);
   engine::SortKey rank_of(const engine::Stored& stored);
-  void fail(const Error& error);
 
   std::vector<engine::OrderTerm> order_;
   BrowserKind kind_;
