@@ -23,7 +23,7 @@ void ConflatedQueue::push(std::string key, const EventRecord& event, engine::Row
     return;
   }
   scratch_.clear();
-  EventRecord{event.kind, event.entry, event.kind == EventKind::take ? engine::Row() : known}
+  EventRecord{event.kind, event.entry, event.kind >= EventKind::take ? engine::Row() : known}
       .append_to(scratch_);
   pending.record = scratch_.view();
   bytes_ += pending.bytes();

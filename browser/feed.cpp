@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace tuplegrid::browser {
+namespace {
+
+EventKind kind_of_removal(engine::EffectKind kind) {
+  if (kind == engine::EffectKind::expire) return EventKind::expire;
+  return kind == engine::EffectKind::evict ? EventKind::evict : EventKind::take;
+}
+
+}  // namespace
 
 Feed::Feed(Followers& followers, const PredicatePointer& predicate, TimeScope scope, bool conflate,
            std::function<void()> on_news)
@@ -10,12 +18,12 @@ Feed::Feed(Followers& followers, const PredicatePointer& predicate, TimeScope sc
   if (conflate) conflated_ = std::make_unique<ConflatedQueue>();
   if (scope != TimeScope::snapshot) subscription_ = followers.subscribe(predicate, *this);
   if (scope == TimeScope::new_entries) return;
-  snapshot_ = std::make_unique<Snapshot>(
-      followers, predicate, [this](const engine::Stored& stored) { add_initial(stored); });
+  start_ = followers.now();
+  snapshot_ = std::make_unique<Snapshot>(followers, predicate, start_, [this](const auto& stored, const auto& extras) { add_initial(stored, extras); });
 }
 
-void Feed::add_initial(const engine::Stored& stored) {
-  EventRecord{EventKind::initial, engine::EntryRecord::of(stored, space_.table())}.append_to(
+void Feed::add_initial(const engine::Stored& stored, const engine::Extras& extras) {
+  EventRecord{EventKind::initial, engine::EntryRecord::of(stored, extras)}.append_to(
       initial_.tail());
   if (!paused_) return;
   handed_over_bytes_ += stored.size();
@@ -38,6 +46,8 @@ void Feed::pause() {
 
 void Feed::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {
   if (!transition.changes_value() || failure_) return;
+  const engine::Stored* const before = transition.before;
+  if (before != nullptr && before->locked == 0 && transition.extras_before.has_expired(start_)) return;
   on_news_();
   if (match.failure != nullptr) {
     failure_ = std::make_unique<Error>(*match.failure);
@@ -46,7 +56,8 @@ void Feed::on_change(const engine::Transition& transition, const FilterIndex::Ma
   const bool taken = transition.after == nullptr;
   const engine::Stored& subject = taken ? *transition.before : *transition.after;
   const engine::Row matched_before = match.before ? transition.before->row() : engine::Row();
-  EventRecord event{EventKind::take, engine::EntryRecord::of(subject, space_.table())};
+  const engine::Extras extras = taken ? transition.extras_before : space_.table().extras(subject);
+  EventRecord event{kind_of_removal(transition.kind), engine::EntryRecord::of(subject, extras)};
   event.entry.version = transition.version;
   if (!taken) {
     event.kind = match.after ? EventKind::put : EventKind::leave;
@@ -73,7 +84,7 @@ std::optional<Feed::Page> Feed::pop() {
 }
 
 std::size_t Feed::backlog_bytes() const {
-  return handed_over_bytes_ + changes_.bytes() + (conflated_ ? conflated_->bytes() : 0);
+  return handed_over_bytes_ + pending_bytes();
 }
 
 }  // namespace tuplegrid::browser

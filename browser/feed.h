@@ -33,14 +33,19 @@ class Feed final : Subscriber {
 
   bool synced() const { return synced_; }
 
+  /// How much of the changes waits to be sent.
+  std::size_t pending_bytes() const { return changes_.bytes() + (conflated_ ? conflated_->bytes() : 0); }
+
   /// How much waits because the listener is behind.
   std::size_t backlog_bytes() const;
 
  private:
   void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
-  void add_initial(const engine::Stored& stored);
+  void add_initial(const engine::Stored& stored, const engine::Extras& extras);
 
   const engine::SpaceStore& space_;
+  /// What had expired by then is not among the initial values, so its end is no news.
+  engine::Time start_{};
   std::function<void()> on_news_;
   PageQueue changes_;
   std::unique_ptr<ConflatedQueue> conflated_;

@@ -23,10 +23,11 @@ class Subscriber {
 /// Passes a space's transitions to those whose filters they concern.
 class Followers final : engine::Observer {
  public:
-  Followers(const engine::Store& store, engine::SpaceStore& space) : store_(store), space_(space) {}
+  Followers(const engine::Store& store, engine::SpaceStore& space, const engine::Clock& clock) : store_(store), space_(space), clock_(clock) {}
 
   const engine::Store& store() const { return store_; }
   engine::SpaceStore& space() const { return space_; }
+  engine::Time now() const { return clock_.now(); }
 
   [[nodiscard]] Subscription subscribe(PredicatePointer predicate, Subscriber& subscriber) {
     space_.set_observer(this);
@@ -49,6 +50,7 @@ class Followers final : engine::Observer {
 
   const engine::Store& store_;
   engine::SpaceStore& space_;
+  const engine::Clock& clock_;
   FilterIndex index_;
   std::vector<FilterIndex::Match> matches_;
 };

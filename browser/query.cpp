@@ -6,18 +6,18 @@ namespace tuplegrid::browser {
 
 Query::Query(Followers& followers, PredicatePointer predicate, std::vector<engine::OrderTerm> order,
              std::uint64_t limit)
-    : table_(followers.space().table()),
+    : 
       order_(std::move(order)),
       limit_(limit),
       snapshot_(followers, std::move(predicate),
-                [this](const engine::Stored& stored) { add(stored); }) {}
+                followers.now(), [this](const auto& stored, const auto& extras) { add(stored, extras); }) {}
 
-void Query::add(const engine::Stored& stored) {
+void Query::add(const engine::Stored& stored, const engine::Extras& extras) {
   if (limit_ == 0) return;
   if (order_.empty()) {
     engine::Buffer& page = pages_.tail();
     page.append_sized({});
-    engine::EntryRecord::of(stored, table_).append_to(page);
+    engine::EntryRecord::of(stored, extras).append_to(page);
     --limit_;
     return;
   }
@@ -30,7 +30,7 @@ void Query::add(const engine::Stored& stored) {
     ranked_.erase(worst);
   }
   scratch_.clear();
-  engine::EntryRecord::of(stored, table_).append_to(scratch_);
+  engine::EntryRecord::of(stored, extras).append_to(scratch_);
   ranked_.insert({std::move(rank), std::string(scratch_.view())});
 }
 

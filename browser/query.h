@@ -35,9 +35,8 @@ class Query {
   };
 
   bool complete() const { return snapshot_.done() || limit_ == 0; }
-  void add(const engine::Stored& stored);
+  void add(const engine::Stored& stored, const engine::Extras& extras);
 
-  const engine::Table& table_;
   std::vector<engine::OrderTerm> order_;
   std::uint64_t limit_;
   PageQueue pages_;

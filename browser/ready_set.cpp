@@ -15,7 +15,7 @@ ReadySet::ReadySet(Followers& followers, const PredicatePointer& predicate,
   if (scope == TimeScope::new_entries) {
     start_ = std::make_unique<engine::PartitionVersions>(positions);
   } else {
-    fill_ = std::make_unique<engine::Scan>(followers.space(), predicate, positions);
+    fill_ = std::make_unique<engine::Scan>(followers.space(), predicate, positions, followers.now());
   }
 }
 
@@ -49,7 +49,7 @@ bool ReadySet::in_scope(const engine::Stored& stored) const {
 }
 
 void ReadySet::offer(const engine::Stored& stored) {
-  if ((stored.locked != 0 && kind_ != BrowserKind::get) || !in_scope(stored)) return;
+  if ((!stored.is_available() && kind_ != BrowserKind::get) || !in_scope(stored)) return;
   keys_.insert(keys_.end(), rank_of(stored));
   on_news_();
 }

@@ -2,15 +2,16 @@
 
 namespace tuplegrid::browser {
 
-Snapshot::Snapshot(Followers& followers, PredicatePointer predicate, Receiver receiver)
+Snapshot::Snapshot(Followers& followers, PredicatePointer predicate, engine::Time now, Receiver receiver)
     : followers_(followers),
       predicate_(std::move(predicate)),
       receiver_(std::move(receiver)),
-      scan_(followers.space(), predicate_, followers.store().positions()) {}
+      scan_(followers.space(), predicate_, followers.store().positions(), now) {}
 
 void Snapshot::step() {
   if (failure_) throw Error(*failure_);
-  for (const engine::Stored* stored : scan_.step()) receiver_(*stored);
+  const engine::Table& table = followers_.space().table();
+  for (const engine::Stored* stored : scan_.step()) receiver_(*stored, table.extras(*stored));
   if (scan_.done()) subscription_.reset();
 }
 
@@ -20,11 +21,11 @@ void Snapshot::pause() {
 
 void Snapshot::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {
   const engine::Stored* const before = transition.before;
-  if (!transition.changes_value() || before == nullptr || !scan_.owes(*before)) return;
+  if (!transition.changes_value() || before == nullptr || !scan_.owes(*before, transition.extras_before)) return;
   try {
     // A failure may be the new row's, which is none of this snapshot's concern.
     if (match.failure != nullptr ? predicate_->matches(before->row()) : match.before) {
-      receiver_(*before);
+      receiver_(*before, transition.extras_before);
     }
   } catch (const Error& error) {
     failure_ = error;

@@ -12,9 +12,9 @@ namespace tuplegrid::browser {
 /// then. Most come from `step`; one that a write changes first is handed over during that write.
 class Snapshot final : Subscriber {
  public:
-  using Receiver = std::function<void(const engine::Stored&)>;
+  using Receiver = std::function<void(const engine::Stored&, const engine::Extras&)>;
 
-  Snapshot(Followers& followers, PredicatePointer predicate, Receiver receiver);
+  Snapshot(Followers& followers, PredicatePointer predicate, engine::Time now, Receiver receiver);
 
   bool done() const { return scan_.done() && !failure_; }
 

@@ -10,7 +10,11 @@
 
 namespace tuplegrid::engine {
 
-enum class EffectKind : std::uint8_t { put, take, lock, unlock, define, drop };
+/// The numbers are stored. `restate` sets an entry's extras and nothing else.
+enum class EffectKind : std::uint8_t { put, take, expire, evict, lock, unlock, restate, define, drop };
+
+constexpr bool removes(EffectKind kind) { return kind >= EffectKind::take && kind <= EffectKind::evict; }
+constexpr bool changes_value(EffectKind kind) { return kind <= EffectKind::evict; }
 
 /// One outcome, never a search or a condition, so that every copy applies it alike. Its views
 /// belong to whoever made it.
@@ -19,10 +23,10 @@ struct Effect {
   SpaceId space = 0;
   /// All but `define` and `drop`.
   KeyRef key{};
-  /// `put`: the whole row, and the stamp that it gets if its key has no entry.
+  /// `put`: the whole row, and the entry's stamp.
   Row row{};
   OrderStamp order = 0;
-  /// `put`, `lock` and `unlock`: the entry's extras from now on.
+  /// `put`, `lock`, `unlock` and `restate`: the entry's extras from now on.
   Extras extras{};
   /// `define`: a new space, or a later version of one.
   const std::shared_ptr<const Schema>* schema = nullptr;
@@ -45,14 +49,15 @@ struct Change {
   Version version() const { return version_of(epoch, sequence); }
 };
 
-/// What one effect did to one entry. The two are the same for a lock or an unlock.
+/// What one effect did to one entry. The two are the same if its value stays.
 struct Transition {
   EffectKind kind;
   const Stored* before;  ///< Null if the put created the entry.
-  const Stored* after;   ///< Null after a take.
+  const Stored* after;   ///< Null after a removal.
   Version version;
+  Extras extras_before{};
 
-  bool changes_value() const { return kind == EffectKind::put || kind == EffectKind::take; }
+  bool changes_value() const { return engine::changes_value(kind); }
 };
 
 /// Is told of each transition as it happens. It must not change the store.

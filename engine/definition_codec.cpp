@@ -28,6 +28,14 @@ Definition read(const flat::Definition& flat) {
   for (const flat::Label* label : *flat.labels()) {
     options.labels[label->name()->str()] = label->value()->str();
   }
+  if (flat.ttl()) options.ttl = Duration(*flat.ttl());
+  options.capacity = flat.capacity();
+  options.evict = Eviction{flat.evict()};
+  options.max_deliveries = flat.max_deliveries();
+  options.dead_letter = flat.dead_letter()->str();
+  options.back_off = Duration(flat.back_off());
+  options.max_back_off = Duration(flat.max_back_off());
+  options.serial_by = flat.serial_by()->str();
   return definition;
 }
 
@@ -65,7 +73,11 @@ std::string encode_definition(const Definition& definition, SpaceId id, std::uin
       builder, id, version, builder.CreateString(definition.name), builder.CreateVector(fields),
       builder.CreateVectorOfStrings(definition.key), builder.CreateVector(indexes),
       options.is_volatile, builder.CreateVectorOfStrings(options.distribute_by),
-      builder.CreateVector(labels)));
+      builder.CreateVector(labels),
+      options.ttl ? std::optional(options.ttl->count()) : std::nullopt, options.capacity,
+      static_cast<std::uint8_t>(options.evict), options.max_deliveries,
+      builder.CreateString(options.dead_letter), options.back_off.count(),
+      options.max_back_off.count(), builder.CreateString(options.serial_by)));
   return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
 }
 

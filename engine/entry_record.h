@@ -4,15 +4,21 @@
 
 namespace tuplegrid::engine {
 
+struct StoredTuple {
+  /// The row behind a tuple that came from a space.
+  static Row row(const Tuple& tuple) { return Row(tuple.row_.data()); }
+};
+
 /// An entry on its way to a reader.
 struct EntryRecord {
   Version version = 0;
   std::uint32_t deliveries = 0;
   Row row{};
 
-  static EntryRecord of(const Stored& stored, const Table& table) {
-    return {stored.version, table.extras(stored).deliveries, stored.row()};
+  static EntryRecord of(const Stored& stored, const Extras& extras) {
+    return {stored.version, extras.deliveries, stored.row()};
   }
+  static EntryRecord of(const Stored& stored, const Table& table) { return of(stored, table.extras(stored)); }
 
   void append_to(Buffer& out) const {
     out.put(version);

@@ -66,11 +66,16 @@ SortKey FieldIndex::key_of(const Stored& stored) {
   return {scratch_.view(), stored.id};
 }
 
+void FieldIndex::insert(const Stored& stored) {
+  const auto [key, is_new] = keys_.insert(key_of(stored));
+  if (is_new) bytes_ += key->footprint();
+}
+
 void FieldIndex::build_step(const Table& table) {
   constexpr RowId step_rows = 256;
   for (const RowId stop = std::min(built_to_ + step_rows, table.end()); built_to_ < stop;
        ++built_to_) {
-    if (const Stored* stored = table.at(built_to_)) keys_.insert(key_of(*stored));
+    if (const Stored* stored = table.at(built_to_)) insert(*stored);
   }
   built_ = built_to_ >= table.end();
 }
@@ -80,8 +85,11 @@ void FieldIndex::update(const Stored* before, const Stored* after) {
     return before->row().raw(column) == after->row().raw(column);
   };
   if (before != nullptr && after != nullptr && std::ranges::all_of(columns_, unchanged)) return;
-  if (before != nullptr) keys_.erase(key_of(*before));
-  if (after != nullptr) keys_.insert(key_of(*after));
+  if (before != nullptr) {
+    const SortKey key = key_of(*before);
+    bytes_ -= keys_.erase(key) * key.footprint();
+  }
+  if (after != nullptr) insert(*after);
 }
 
 bool FieldIndex::narrows(const Box& box) const {

@@ -35,6 +35,8 @@ class FieldIndex {
   /// Either may be null.
   void update(const Stored* before, const Stored* after);
 
+  std::size_t bytes() const { return bytes_; }
+
   bool narrows(const Box& box) const;
 
   /// Appends the ids of all the rows in a box that it narrows, and perhaps of others. Gives up
@@ -44,11 +46,13 @@ class FieldIndex {
  private:
   void encode(std::span<const ValueView> values, Buffer& out) const;
   SortKey key_of(const Stored& stored);
+  void insert(const Stored& stored);
 
   Index definition_;
   std::vector<Column> columns_;
   std::vector<Type> types_;
   absl::btree_set<SortKey> keys_;
+  std::size_t bytes_ = 0;
   Buffer scratch_;
   RowId built_to_ = 0;
   bool built_ = false;

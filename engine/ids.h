@@ -46,6 +46,16 @@ constexpr Time after(Time start, std::chrono::nanoseconds wait) {
   return wait >= never - start ? never : start + wait;
 }
 
+/// The time, as whoever drives a shard tells it. It is asked only when it matters, since reading a
+/// real clock would be a tenth of a put.
+class Clock {
+ public:
+  virtual Time now() const = 0;
+
+ protected:
+  ~Clock() = default;
+};
+
 /// An entry's age: the time of the put that created it, raised above every earlier stamp of
 /// its shard. Its low bits are its partition, so that it stays unique wherever the entry goes.
 using OrderStamp = std::uint64_t;

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "tuplegrid/text.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -48,9 +50,14 @@ std::uint64_t fixed_hash(ValueView value, std::uint64_t hash) {
   return XXH3_64bits_withSeed(&number, sizeof number, hash);
 }
 
-PartitionId partition_of(const Schema& schema, const KeyRef& key) {
-  return partition_of_key(
-      schema, [&](std::size_t part) { return key.value(part, schema.type(schema.key()[part])); });
+Key key_values(const KeyRef& key, const Schema& schema) {
+  Key parts;
+  for (const Column column : schema.key()) parts.emplace_back(key.value(parts.size(), schema.type(column)));
+  return parts;
+}
+
+std::string describe(const KeyRef& key, const Schema& schema) {
+  return fmt::format("{:.200}", to_json(key_values(key, schema)));
 }
 
 }  // namespace tuplegrid::engine

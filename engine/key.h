@@ -52,7 +52,7 @@ std::uint64_t fixed_hash(ValueView value, std::uint64_t hash);
 /// The partition of the entry whose distribution columns have the values that `value_in` gives.
 template <class ValueIn>
 PartitionId distribute(const Schema& schema, ValueIn value_in) {
-  std::uint64_t hash = 0;
+  std::uint64_t hash = schema.is_undivided() ? fixed_hash(schema.name(), 0) : 0;
   for (const Column column : schema.distribution()) hash = fixed_hash(value_in(column), hash);
   return hash % partition_count;
 }
@@ -68,6 +68,9 @@ PartitionId partition_of_key(const Schema& schema, Part part) {
   });
 }
 
-PartitionId partition_of(const Schema& schema, const KeyRef& key);
+Key key_values(const KeyRef& key, const Schema& schema);
+
+/// The key as JSON, cut short if it is long, for a message.
+std::string describe(const KeyRef& key, const Schema& schema);
 
 }  // namespace tuplegrid::engine

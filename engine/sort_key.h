@@ -27,6 +27,9 @@ class SortKey {
 
   RowId id() const { return id_; }
 
+  /// About what it takes in a B-tree.
+  std::size_t footprint() const { return 48 + (rest_ ? 64 + rest_->size() : 0); }
+
   /// The bytes, padded with zeros.
   void append_to(Buffer& out) const;
 

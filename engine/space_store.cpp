@@ -5,6 +5,10 @@
 namespace tuplegrid::engine {
 
 SpaceStore::SpaceStore(std::shared_ptr<const Schema> schema) : table_(schema) {
+  const SpaceOptions& options = schema->definition().options;
+  max_deliveries_ = options.max_deliveries.value_or(UINT32_MAX);
+  if (options.evict == Eviction::lru) recency_.emplace();
+  if (const auto column = schema->serial_column()) lanes_.emplace(*column, schema->type(*column));
   redefine(std::move(schema));
 }
 
@@ -28,6 +32,12 @@ bool SpaceStore::build_indexes() {
   return true;
 }
 
+std::size_t SpaceStore::bytes() const {
+  std::size_t bytes = table_.bytes() + agenda_.bytes() + (lanes_ ? lanes_->bytes() : 0);
+  for (const FieldIndex& index : indexes_) bytes += index.bytes();
+  return bytes;
+}
+
 std::shared_ptr<const Predicate> SpaceStore::compile(const Filter& filter) {
   if (!compiler_) compiler_.emplace(schema_);
   return compiler_->compile(filter);
@@ -38,60 +48,91 @@ const LockState* SpaceStore::find_lock(const KeyRef& key) const {
   return found != locks_.end() ? &found->second : nullptr;
 }
 
-void SpaceStore::put(const Change& change, const Effect& effect) {
-  Stored* stored = table_.find(effect.key);
-  const Stored* before = nullptr;
-  if (stored == nullptr) {
-    const bool locked = lock_on(effect.key, nullptr) != nullptr;
-    stored = &table_.insert(effect.key, effect.row, change.partition, effect.order);
-    stored->locked = locked ? 1 : 0;
-    locked_entries_ += stored->locked;
-  } else {
-    if (observer_ != nullptr || !indexes_.empty()) {
-      replaced_.append(stored->bytes());
-      before = reinterpret_cast<const Stored*>(replaced_.data());
-    }
-    stored = &table_.replace(effect.key, *stored, effect.row);
+void SpaceStore::apply(const Change& change, const Effect& effect) {
+  Stored* const stored = table_.find(effect.key);
+  if (effect.kind == EffectKind::put) {
+    return stored != nullptr ? replace(change, effect, *stored) : insert(change, effect);
   }
-  stored->version = change.version();
-  sketches_.mark_written(stored->id);
-  for (FieldIndex& index : indexes_) index.update(before, stored);
-  table_.set_extras(*stored, effect.extras);
-  announce({EffectKind::put, before, stored, stored->version});
-  replaced_.clear();
-}
-
-void SpaceStore::take(const Change& change, const Effect& effect) {
-  Stored* const stored = table_.find(effect.key);
-  if (stored == nullptr) return;
-  for (FieldIndex& index : indexes_) index.update(stored, nullptr);
-  announce({EffectKind::take, stored, nullptr, change.version()});
-  locked_entries_ -= stored->locked;
-  table_.erase(effect.key, *stored);
-  if (table_.size() == 0) sketches_.clear();
-}
-
-void SpaceStore::set_lock(const Change& change, const Effect& effect) {
-  const bool locking = effect.kind == EffectKind::lock;
-  Stored* const stored = table_.find(effect.key);
-  if (locking) {
+  if (effect.kind == EffectKind::lock) {
     const bool is_delivery =
         stored != nullptr && effect.extras.deliveries > table_.extras(*stored).deliveries;
-    locks_[effect.key.bytes()] = {change.origin.session, change.version(), change.partition,
-                                  is_delivery};
-  } else {
+    locks_[effect.key.bytes()] = {change.origin.session, change.version(), change.partition, is_delivery};
+  } else if (effect.kind == EffectKind::unlock && !locks_.empty()) {
     locks_.erase(effect.key.bytes());
   }
   if (stored == nullptr) return;
-  locked_entries_ -= stored->locked;
-  stored->locked = locking ? 1 : 0;
-  locked_entries_ += stored->locked;
-  table_.set_extras(*stored, effect.extras);
-  announce({effect.kind, stored, stored, change.version()});
+  removes(effect.kind) ? remove(change, effect, *stored) : restate(change, effect, *stored);
 }
 
-void SpaceStore::announce(const Transition& transition) {
-  if (observer_ != nullptr) observer_->on_transition(transition);
+void SpaceStore::insert(const Change& change, const Effect& effect) {
+  const bool locked = lock_on(effect.key, nullptr) != nullptr;
+  Stored& stored = table_.insert(effect.key, effect.row, change.partition, effect.order);
+  stored.version = change.version();
+  stored.locked = locked ? 1 : 0;
+  if (lanes_) set_behind(lanes_->add(stored), true, change);
+  enter(stored, effect.extras);
+  sketches_.mark_written(stored.id);
+  for (FieldIndex& index : indexes_) index.update(nullptr, &stored);
+  announce({EffectKind::put, nullptr, &stored, stored.version});
+}
+
+void SpaceStore::replace(const Change& change, const Effect& effect, Stored& old) {
+  const Stored* before = nullptr;
+  if (observer_ != nullptr || !indexes_.empty()) {
+    replaced_.append(old.bytes());
+    before = reinterpret_cast<const Stored*>(replaced_.data());
+  }
+  const Extras extras_before = leave(old);
+  const bool changes_lane = lanes_ && !lanes_->same_place(old, effect.row, effect.order);
+  if (changes_lane) set_behind(lanes_->remove(old), false, change);
+  Stored& stored = table_.replace(effect.key, old, effect.row);
+  stored.version = change.version();
+  stored.order = effect.order;
+  if (changes_lane) set_behind(lanes_->add(stored), true, change);
+  enter(stored, effect.extras);
+  sketches_.mark_written(stored.id);
+  for (FieldIndex& index : indexes_) index.update(before, &stored);
+  announce({EffectKind::put, before, &stored, stored.version, extras_before});
+  replaced_.clear();
+}
+
+void SpaceStore::remove(const Change& change, const Effect& effect, Stored& stored) {
+  for (FieldIndex& index : indexes_) index.update(&stored, nullptr);
+  announce({effect.kind, &stored, nullptr, change.version(), leave(stored)});
+  if (lanes_) set_behind(lanes_->remove(stored), false, change);
+  table_.erase(effect.key, stored);
+  if (table_.size() == 0) sketches_.clear();
+}
+
+void SpaceStore::restate(const Change& change, const Effect& effect, Stored& stored) {
+  const Extras extras_before = leave(stored);
+  if (effect.kind != EffectKind::restate) stored.locked = effect.kind == EffectKind::lock ? 1 : 0;
+  enter(stored, effect.extras);
+  announce({effect.kind, &stored, &stored, change.version(), extras_before});
+}
+
+void SpaceStore::enter(Stored& stored, const Extras& extras) {
+  table_.set_extras(stored, extras);
+  stored.delayed = extras.due != Time() ? 1 : 0;
+  stored.spent = extras.deliveries >= max_deliveries_ ? 1 : 0;
+  locked_entries_ += stored.locked;
+  if (stored.has_extras != 0) agenda_.add(stored, extras);
+  if (recency_) stored.locked != 0 ? recency_->remove(stored.id) : recency_->touch(stored.id);
+}
+
+Extras SpaceStore::leave(const Stored& stored) {
+  const Extras extras = table_.extras(stored);
+  locked_entries_ -= stored.locked;
+  if (stored.has_extras != 0) agenda_.remove(stored, extras);
+  if (recency_) recency_->remove(stored.id);
+  return extras;
+}
+
+void SpaceStore::set_behind(std::optional<RowId> id, bool behind, const Change& change) {
+  if (!id) return;
+  Stored* const stored = table_.at(*id);
+  stored->behind_another = behind ? 1 : 0;
+  announce({EffectKind::restate, stored, stored, change.version(), table_.extras(*stored)});
 }
 
 }  // namespace tuplegrid::engine

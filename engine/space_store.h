@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "engine/agenda.h"
 #include "engine/change.h"
 #include "engine/field_index.h"
 #include "engine/filter/predicate.h"
+#include "engine/recency.h"
+#include "engine/serial_lanes.h"
 #include "engine/sketch_cache.h"
 #include "engine/table.h"
 
@@ -33,6 +36,21 @@ class SpaceStore {
   const Table& table() const { return table_; }
   const std::vector<FieldIndex>& indexes() const { return indexes_; }
   SketchCache& sketches() { return sketches_; }
+  const Agenda& agenda() const { return agenda_; }
+
+  /// About how much memory it takes.
+  std::size_t bytes() const;
+
+  /// Whether the entry is only still here because its removal hasn't had its turn.
+  bool has_expired(const Stored& stored, Time now) const {
+    return stored.has_extras != 0 && stored.locked == 0 && table_.extras(stored).has_expired(now);
+  }
+
+  /// With `evict lru`: notes a use of the entry, and gives the next to be evicted.
+  void touch(const Stored& stored) {
+    if (recency_ && stored.locked == 0) recency_->touch(stored.id);
+  }
+  std::optional<RowId> least_recent() const { return recency_ ? recency_->least_recent() : std::nullopt; }
 
   /// By the bytes of their keys.
   const absl::flat_hash_map<std::string, LockState>& locks() const { return locks_; }
@@ -50,17 +68,26 @@ class SpaceStore {
   /// Null while nothing follows the space, which spares writes a copy of the old row.
   void set_observer(Observer* observer) { observer_ = observer; }
 
-  /// Does a little of the work on new indexes, and tells whether any is left.
-  bool build_indexes();
 
  private:
   friend class Store;
 
   void redefine(std::shared_ptr<const Schema> schema);
-  void put(const Change& change, const Effect& effect);
-  void take(const Change& change, const Effect& effect);
-  void set_lock(const Change& change, const Effect& effect);
-  void announce(const Transition& transition);
+  bool build_indexes();
+  void apply(const Change& change, const Effect& effect);
+  void insert(const Change& change, const Effect& effect);
+  void replace(const Change& change, const Effect& effect, Stored& old);
+  void remove(const Change& change, const Effect& effect, Stored& stored);
+  void restate(const Change& change, const Effect& effect, Stored& stored);
+
+  /// An entry leaves all that files it by its state before that changes, and then enters again.
+  Extras leave(const Stored& stored);
+  void enter(Stored& stored, const Extras& extras);
+
+  void set_behind(std::optional<RowId> id, bool behind, const Change& change);
+  void announce(const Transition& transition) {
+    if (observer_ != nullptr) observer_->on_transition(transition);
+  }
   const LockState* find_lock(const KeyRef& key) const;
 
   std::shared_ptr<const Schema> schema_;
@@ -69,6 +96,10 @@ class SpaceStore {
   SketchCache sketches_{table_};
   absl::flat_hash_map<std::string, LockState> locks_;
   std::size_t locked_entries_ = 0;
+  Agenda agenda_;
+  std::uint32_t max_deliveries_;
+  std::optional<Recency> recency_;
+  std::optional<SerialLanes> lanes_;
   std::optional<FilterCompiler> compiler_;
   Observer* observer_ = nullptr;
   Buffer replaced_;

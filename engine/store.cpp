@@ -24,28 +24,36 @@ void Store::find_keys(std::span<Effect> effects) const {
   }
 }
 
+void Store::define(const std::shared_ptr<const Schema>& schema) {
+  std::unique_ptr<SpaceStore>& space = spaces_[schema->id()];
+  if (!space) {
+    space = std::make_unique<SpaceStore>(schema);
+  } else if (space->schema().version() < schema->version()) {
+    space->redefine(schema);
+  }
+}
+
+bool Store::build_indexes(SpaceId id) {
+  SpaceStore& space = *find(id);
+  bytes_ -= space.bytes();
+  const bool more = space.build_indexes();
+  bytes_ += space.bytes();
+  return more;
+}
+
 void Store::apply(const Change& change) {
   for (const Effect& effect : change.effects) {
-    SpaceStore* const space = find(effect.space);
-    if (effect.kind >= EffectKind::define) last_space_id_ = std::max(last_space_id_, effect.space);
-    if (effect.kind == EffectKind::define) {
-      if (space == nullptr) {
-        spaces_[effect.space] = std::make_unique<SpaceStore>(*effect.schema);
-      } else if (space->schema().version() < (*effect.schema)->version()) {
-        space->redefine(*effect.schema);
-      }
-    } else if (effect.kind == EffectKind::drop) {
-      spaces_.erase(effect.space);
+    SpaceStore* space = find(effect.space);
+    if (space != nullptr) bytes_ -= space->bytes();
+    if (effect.kind >= EffectKind::define) {
+      last_space_id_ = std::max(last_space_id_, effect.space);
+      effect.kind == EffectKind::define ? define(*effect.schema) : void(spaces_.erase(effect.space));
+      space = find(effect.space);
     } else if (space != nullptr) {
-      if (effect.kind == EffectKind::put) {
-        last_stamp_ = std::max(last_stamp_, effect.order);
-        space->put(change, effect);
-      } else if (effect.kind == EffectKind::take) {
-        space->take(change, effect);
-      } else {
-        space->set_lock(change, effect);
-      }
+      last_stamp_ = std::max(last_stamp_, effect.order);
+      space->apply(change, effect);
     }
+    if (space != nullptr) bytes_ += space->bytes();
   }
   Version& position = positions_[change.partition];
   if (led_[change.partition]) position = std::max(position, change.version());

@@ -44,6 +44,12 @@ class Store {
 
   void apply(const Change& change);
 
+  /// Does a little of the work on a space's new indexes, and tells whether any is left.
+  bool build_indexes(SpaceId id);
+
+  /// About how much memory its spaces take.
+  std::size_t bytes() const { return bytes_; }
+
   /// Sets the keys of puts that were decoded.
   void find_keys(std::span<Effect> effects) const;
 
@@ -59,10 +65,13 @@ class Store {
   }
 
  private:
+  void define(const std::shared_ptr<const Schema>& schema);
+
   PartitionSet led_;
   Epoch epoch_ = 0;
   PartitionVersions positions_{};
   OrderStamp last_stamp_ = 0;
+  std::size_t bytes_ = 0;
   Spaces spaces_;
   SpaceId last_space_id_ = 0;
 };

@@ -57,7 +57,7 @@ void Table::free(Stored& stored) {
 }
 
 Stored& Table::insert(const KeyRef& key, Row row, PartitionId partition, OrderStamp order) {
-  Stored& stored = allocate({0, order, take_id(), partition, 0, 0}, row);
+  Stored& stored = allocate({.order = order, .id = take_id(), .partition = partition}, row);
   index_.insert(key.hash(), &stored);
   ++size_;
   return stored;
@@ -85,6 +85,7 @@ void Table::erase(const KeyRef& key, Stored& stored) {
   free_ids_.clear();
   if (chunks_.size() == 1) return;
   chunks_.resize(1);
+  extras_bytes_ = chunks_[0]->extras ? sizeof *chunks_[0]->extras : 0;
   free_ids_.shrink_to_fit();
   index_.shrink();
 }
@@ -93,7 +94,10 @@ void Table::set_extras(Stored& stored, const Extras& extras) {
   stored.has_extras = extras == Extras() ? 0 : 1;
   if (stored.has_extras == 0) return;
   Chunk& chunk = *chunks_[stored.id / chunk_rows];
-  if (!chunk.extras) chunk.extras = std::make_unique<std::array<Extras, chunk_rows>>();
+  if (!chunk.extras) {
+    chunk.extras = std::make_unique<std::array<Extras, chunk_rows>>();
+    extras_bytes_ += sizeof *chunk.extras;
+  }
   (*chunk.extras)[stored.id % chunk_rows] = extras;
 }
 

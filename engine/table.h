@@ -22,7 +22,7 @@ class Table {
   ~Table();
 
   std::size_t size() const { return size_; }
-  std::size_t bytes() const { return pool_.bytes(); }
+  std::size_t bytes() const { return pool_.bytes() + end_ * sizeof(void*) + extras_bytes_; }
 
   /// What the entries alone take, which is close to what they take on disk.
   std::size_t entry_bytes() const { return entry_bytes_; }
@@ -78,6 +78,7 @@ class Table {
   RowId end_ = 0;
   std::size_t size_ = 0;
   std::size_t entry_bytes_ = 0;
+  std::size_t extras_bytes_ = 0;
 };
 
 }  // namespace tuplegrid::engine

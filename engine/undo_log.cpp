@@ -14,12 +14,12 @@ void UndoLog::record(std::uint64_t commit, const Store& store, const Change& cha
     const Table& table = store.find(effect.space)->table();
     const Stored* const stored = table.find(effect.key);
     const Extras extras = stored != nullptr ? table.extras(*stored) : Extras();
-    const bool changes_value = effect.kind <= EffectKind::take;
-    if (changes_value && stored != nullptr) {
+    if (effect.kind == EffectKind::restate) continue;
+    if (changes_value(effect.kind) && stored != nullptr) {
       append_entry(out, effect.space, *stored, extras);
       continue;
     }
-    const Effect inverse{.kind = changes_value ? EffectKind::take : EffectKind::unlock,
+    const Effect inverse{.kind = changes_value(effect.kind) ? EffectKind::take : EffectKind::unlock,
                          .space = effect.space,
                          .key = effect.key,
                          .extras = extras};

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t max_name_bytes = 128;
 constexpr std::size_t max_indexes = 64;
+constexpr std::uint64_t max_exact_capacity = 65536;
 
 template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -60,6 +61,8 @@ Schema::Schema(Definition definition, SpaceId id, std::uint32_t version)
   check_name(definition_.name, "space");
   lay_out_columns();
   resolve_names();
+  place_entries();
+  check_options();
 }
 
 void Schema::lay_out_columns() {
@@ -99,7 +102,6 @@ void Schema::resolve_names() {
       if (std::ranges::count(key_, column) > 0) continue;
       refuse("distribute-by takes key fields, and {} is none", columns_[column].name);
     }
-    if (distribution_.empty()) distribution_ = key_;
   }
   for (Index& index : std::exchange(options.indexes, {})) {
     if (resolve(index.fields).empty()) refuse("an index needs at least one field");
@@ -111,6 +113,41 @@ void Schema::resolve_names() {
     check_name(label, "label");
     if (!is_utf8(value)) refuse("the label {} is not valid UTF-8", label);
   }
+}
+
+// Entries that wait for each other must share a partition, and so must all of a space that is too
+// small for its capacity to be shared out.
+void Schema::place_entries() {
+  SpaceOptions& options = definition_.options;
+  const auto in_key = [&](Column column) { return std::ranges::count(key_, column) > 0; };
+  if (!options.serial_by.empty()) {
+    std::vector<std::string> names{options.serial_by};
+    const Column column = serial_column_.emplace(resolve(names)[0]);
+    options.serial_by = names[0];
+    if (!distribution_.empty() && distribution_ != std::vector{column}) {
+      refuse("with serial-by {0}, distribute-by can name {0} and nothing else", options.serial_by);
+    }
+    if (is_bag() && column == 0) refuse("a bag can't be serial by _id");
+    undivided_ = !is_bag() && !in_key(column);
+    distribution_ = {column};
+  }
+  std::ranges::remove_copy_if(distribution_, std::back_inserter(fixed_columns_), in_key);
+  undivided_ |= options.distribute_by.empty() && options.capacity.value_or(UINT64_MAX) <= max_exact_capacity;
+  if (distribution_.empty() && !is_bag()) distribution_ = key_;
+  if (undivided_) distribution_.clear();
+}
+
+void Schema::check_options() const {
+  const SpaceOptions& options = definition_.options;
+  if (options.ttl && *options.ttl <= no_wait) refuse("the ttl must be longer than zero");
+  if (options.capacity == 0U) refuse("the capacity must be at least 1");
+  if (options.evict > Eviction::lru) refuse("evict is either none or lru");
+  if (options.back_off < no_wait || options.max_back_off < no_wait) refuse("a back-off can't be negative");
+  if (options.max_deliveries == 0U) refuse("max-deliveries must be at least 1");
+  if (options.max_deliveries.has_value() == options.dead_letter.empty()) {
+    refuse("max-deliveries and dead-letter go together");
+  }
+  if (options.dead_letter == name()) refuse("{} can't be its own dead-letter space", name());
 }
 
 std::vector<Column> Schema::resolve(std::vector<std::string>& names) const {

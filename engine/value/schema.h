@@ -39,7 +39,18 @@ class Schema {
   Column first_field() const { return is_bag() ? 1 : 0; }
   std::span<const Column> key() const { return key_; }
 
-  /// The columns that choose the partition. Empty in a bag without `distribute_by`.
+  /// Whether all entries share one partition, which the space's name chooses.
+  bool is_undivided() const { return undivided_; }
+
+  /// Whether a new entry may go to any partition.
+  bool is_scattered() const { return distribution_.empty() && !undivided_; }
+
+  std::optional<Column> serial_column() const { return serial_column_; }
+
+  /// The columns outside the key that a put or an update must not change.
+  std::span<const Column> fixed_columns() const { return fixed_columns_; }
+
+  /// The columns that choose the partition, if any do.
   std::span<const Column> distribution() const { return distribution_; }
 
   /// Looks a name up, ignoring ASCII case.
@@ -54,6 +65,8 @@ class Schema {
  private:
   void lay_out_columns();
   void resolve_names();
+  void place_entries();
+  void check_options() const;
   std::vector<Column> resolve(std::vector<std::string>& names) const;
 
   Definition definition_;
@@ -62,6 +75,9 @@ class Schema {
   std::vector<Field> columns_;
   std::vector<Column> key_;
   std::vector<Column> distribution_;
+  bool undivided_ = false;
+  std::optional<Column> serial_column_;
+  std::vector<Column> fixed_columns_;
   absl::flat_hash_map<std::string, Column> by_folded_name_;
 };
 

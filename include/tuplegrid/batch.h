@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "tuplegrid/duration.h"
 #include "tuplegrid/error.h"
 #include "tuplegrid/lock.h"
 #include "tuplegrid/tuple.h"
@@ -19,10 +20,18 @@ class OperationBatch;
 class SpaceClient;
 }  // namespace net
 
-using Duration = std::chrono::nanoseconds;
-inline constexpr Duration no_wait = Duration::zero();
-inline constexpr Duration forever = Duration::max();
+struct PutOptions {
+  /// In place of the space's. `forever` is none.
+  std::optional<Duration> ttl{};
+  /// Until then, TAKE and LOCK browsers pass over the entry and its time to live doesn't run.
+  /// Given both, the later counts.
+  Duration delay = no_wait;
+  std::optional<Timestamp> at{};
+  /// Whether the entry is taken when this session ends, unless it is put again.
+  bool ephemeral = false;
+};
 
+/// An update keeps the entry's delivery count, delay, expiry and owner; a put starts them afresh.
 struct Update {
   Tuple set{};
   /// Added to INTEGER and DOUBLE fields. A NULL field counts as 0.
@@ -35,6 +44,8 @@ struct LockOptions {
   Duration timeout = std::chrono::seconds(5);
   /// Whether to wait for the key to have an entry. Otherwise a key with none is locked too.
   bool wait_for_entry = false;
+  /// How long the lock lasts unless it is extended. By default, as long as the session.
+  std::optional<Duration> lease{};
 };
 
 /// What came of one operation of a batch.
@@ -61,10 +72,10 @@ class Batch {
   Batch& operator=(Batch&& other) noexcept;
   ~Batch();
 
-  Batch& put(TupleView tuple);
-  Batch& put_if_absent(TupleView tuple);
-  Batch& compare_and_put(Version expected, TupleView tuple);
-  Batch& compare_and_put(TupleView expected, TupleView tuple);
+  Batch& put(TupleView tuple, const PutOptions& options = {});
+  Batch& put_if_absent(TupleView tuple, const PutOptions& options = {});
+  Batch& compare_and_put(Version expected, TupleView tuple, const PutOptions& options = {});
+  Batch& compare_and_put(TupleView expected, TupleView tuple, const PutOptions& options = {});
   Batch& update(KeyView key, const Update& update);
   Batch& get(KeyView key, Duration timeout = no_wait);
   Batch& take(KeyView key, Duration timeout = no_wait);
@@ -72,7 +83,8 @@ class Batch {
   Batch& compare_and_take(TupleView expected);
   Batch& lock(KeyView key, LockOptions options = {});
   Batch& complete(Lock lock);
-  Batch& release(Lock lock);
+  Batch& release(Lock lock, Duration delay = no_wait);
+  Batch& fail(Lock lock, std::string_view reason);
 
   std::size_t size() const;
 

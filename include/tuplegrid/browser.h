@@ -31,10 +31,15 @@ struct BrowserOptions {
   std::string order_by{};
   /// How long each call waits for an entry.
   Duration timeout = forever;
+  /// LOCK browsers: how long each lock lasts unless it is extended.
+  std::optional<Duration> lease{};
 };
 
 /// A continuously updated iterator. What it returns exists and matches at an instant inside that
 /// call. One thread at a time, except for `close`.
+///
+/// If the session is lost, a TAKE or LOCK browser with time scope ALL goes on in the new one. The
+/// others can't know what they have returned, and throw `session_lost`.
 template <class Item>
 class BasicBrowser {
  public:

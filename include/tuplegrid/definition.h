@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tuplegrid/duration.h"
 #include "tuplegrid/value.h"
 
 namespace tuplegrid {
@@ -33,6 +35,16 @@ struct Index {
 
 using Labels = std::map<std::string, std::string>;
 
+enum class Eviction : std::uint8_t {
+  none,  ///< A put that finds no room throws `full`.
+  lru,   ///< It evicts the unlocked entries that were put, or read by key, longest ago.
+};
+
+/// What a dead letter has besides its entry's fields: a TEXT, an INTEGER and a TIMESTAMP.
+inline constexpr std::string_view dead_letter_reason = "_reason";
+inline constexpr std::string_view dead_letter_deliveries = "_deliveries";
+inline constexpr std::string_view dead_letter_failed_at = "_failed_at";
+
 struct SpaceOptions {
   std::vector<Index> indexes{};
   /// The entries need never reach a disk.
@@ -42,6 +54,27 @@ struct SpaceOptions {
   std::vector<std::string> distribute_by{};
   /// Free text by which `Grid::spaces` finds the space.
   Labels labels{};
+
+  /// How long an entry lives after its put, unless the put says otherwise.
+  std::optional<Duration> ttl{};
+  /// The most entries. Up to 65,536 that is exact, and the space lies on one shard. A larger one,
+  /// or one with `distribute_by`, is shared out evenly, and each shard can be full by itself.
+  std::optional<std::uint64_t> capacity{};
+  /// What happens at the capacity, and at the member's memory limit.
+  Eviction evict = Eviction::none;
+
+  /// An entry whose last LOCK delivery ends without `complete` moves to the dead-letter space: a
+  /// bag that is created with this one. Both options or neither.
+  std::optional<std::uint32_t> max_deliveries{};
+  std::string dead_letter{};
+  /// How long an entry waits after `fail`. It doubles with each delivery.
+  Duration back_off = std::chrono::seconds(1);
+  Duration max_back_off = std::chrono::minutes(5);
+  /// A field that can't be updated. Of the entries with one value there, other than NULL, only the
+  /// oldest is available to TAKE and LOCK browsers. In a keyed space it should be a key field, or
+  /// the space lies on one shard.
+  std::string serial_by{};
+
   bool operator==(const SpaceOptions&) const = default;
 };
 
@@ -66,7 +99,12 @@ struct Alteration {
 struct SpaceInfo {
   Definition definition;
   std::uint64_t entries = 0;
+  /// Each entry is one of these. Ready ones include those that wait behind another by `serial_by`.
+  std::uint64_t ready = 0;
+  std::uint64_t delayed = 0;
   std::uint64_t locked = 0;
+  /// Their last delivery failed, and the dead-letter space couldn't take them.
+  std::uint64_t undeliverable = 0;
 };
 
 /// The fields and key as SQL, in the form that `Grid::create` takes.

@@ -12,6 +12,7 @@
 
 #include "tuplegrid/definition.h"
 #include "tuplegrid/space.h"
+#include "tuplegrid/transaction.h"
 
 namespace tuplegrid {
 
@@ -28,11 +29,15 @@ struct GridOptions {
   /// How long a write waits for a lock to end.
   Duration lock_wait = std::chrono::seconds(5);
   /// How long a client and a server may hear nothing of each other before the session ends.
-  /// From 100 ms to an hour. Heartbeats are automatic.
+  /// From 100 ms to an hour. Heartbeats and reconnects are automatic. A call waits this long for a
+  /// lost connection to return, and then throws `unavailable` or `outcome_unknown`.
   Duration session_timeout = std::chrono::seconds(10);
   /// How long a waiting thread polls the network before it sleeps. Zero turns polling off.
   Duration poll = std::chrono::microseconds(50);
   Log log{};
+  /// Is told, on the callback thread, that the session has ended with its locks and its ephemeral
+  /// entries, and that the client goes on with a new one. By default that goes to the log.
+  std::function<void()> on_session_lost{};
 };
 
 /// How a process holds data.
@@ -41,6 +46,9 @@ struct MemberOptions {
   std::size_t threads = 1;
   /// What all listeners' buffers may hold together. Past it, the fullest gets `reset`.
   std::size_t listener_budget_bytes = std::size_t{1} << 30;
+  /// What entries and indexes may take. At the limit, puts throw `full`. By default, three quarters
+  /// of what the machine or the process's control group allows.
+  std::optional<std::uint64_t> max_memory_bytes{};
   /// Is told how far the reading of a data folder has come, many times, and last with both equal.
   std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)> on_recovery{};
 };
@@ -86,6 +94,15 @@ class Grid {
 
   /// Removes a space and its entries. Its browsers and listeners end with `no_such_space`.
   void drop(std::string_view name) const;
+
+  Transaction transaction(const TransactionOptions& options = {}) const;
+
+  /// Moves matching dead letters back to their space, as new entries, and gives their number. The
+  /// name is that of either space. A letter whose key has an entry again stays where it is.
+  std::uint64_t redrive(std::string_view name, const Filter& filter = {}) const;
+
+  /// Names this client in the grid. It changes when the session is lost.
+  std::uint64_t session_id() const;
 
   /// Writes every definition, and the entries of the spaces that aren't volatile, as of one
   /// instant, into a new file on this machine. Writers don't wait.

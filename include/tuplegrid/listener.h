@@ -24,6 +24,9 @@ enum class EventKind : std::uint8_t {
   put,      ///< A put whose new value matches. `old` is set if the value before matched too.
   leave,    ///< A put made a matching entry stop matching. `old` is the value that matched.
   take,     ///< A matching entry was removed.
+  expire,   ///< The same, because its time to live ran out.
+  evict,    ///< The same, to make room.
+  stale,    ///< The connection is lost, so your map may be behind. `synced` follows once it isn't.
   reset,    ///< Events were missed. Clear your map: the stream starts again.
 };
 
@@ -32,7 +35,7 @@ std::string_view to_string(EventKind kind);
 /// Applying a stream's events to an empty map always gives the filter's result.
 struct Event {
   EventKind kind = EventKind::synced;
-  /// The entry, with the version of this change. Empty for `synced` and `reset`.
+  /// The entry, with the version of this change. Empty for `synced`, `stale` and `reset`.
   Entry entry{};
   std::optional<Tuple> old{};
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "tuplegrid/duration.h"
 #include "tuplegrid/tuple.h"
 
 namespace tuplegrid {
@@ -13,11 +14,11 @@ struct HeldLock;
 }
 
 /// The lock on one key. Others can read the entry; their writes wait, and so do this client's own
-/// that don't go through the handle. It lasts until `complete`, `release`, the end of the handle or
-/// the end of the session. After that, calls throw `lock_lost`. One thread at a time.
+/// that don't go through the handle. It lasts until `complete`, `release` or `fail`, or the end of the handle, of its lease or
+/// of the session. After that, calls throw `lock_lost`. One thread at a time.
 class Lock {
  public:
-  explicit Lock(std::unique_ptr<net::HeldLock> held);
+  explicit Lock(std::shared_ptr<net::HeldLock> held);
   Lock(Lock&& other) noexcept;
   Lock& operator=(Lock&& other) noexcept;
   ~Lock();
@@ -35,14 +36,22 @@ class Lock {
   void complete();
 
   /// Ends the lock. The entry keeps its place in the order, and this delivery doesn't count.
-  void release();
+  void release(Duration delay = no_wait);
 
   /// The same, and puts a new value, which must have the locked key, in one step.
-  Version release(TupleView tuple);
+  Version release(TupleView tuple, Duration delay = no_wait);
+
+  /// Ends the lock, and the entry comes back after the space's back-off. After its last delivery it
+  /// becomes a dead letter instead, with the first 8 KiB of this reason.
+  void fail(std::string_view reason);
+
+  /// Sets the lease to end this long from now.
+  void extend(Duration lease);
 
  private:
-  friend class Batch;
-  std::unique_ptr<net::HeldLock> held_;
+  friend struct net::HeldLock;
+  friend class Transaction;
+  std::shared_ptr<net::HeldLock> held_;
 };
 
 }  // namespace tuplegrid

@@ -31,18 +31,18 @@ class Space {
 
   /// Stores the tuple in place of its key's entry; in a bag, as a new entry. Fields that it leaves
   /// out are NULL.
-  Version put(TupleView tuple) const;
+  Version put(TupleView tuple, const PutOptions& options = {}) const;
 
   /// Puts into a bag, and gives the new entry's `_id`, which is its key.
-  std::int64_t add(TupleView tuple) const;
+  std::int64_t add(TupleView tuple, const PutOptions& options = {}) const;
 
   /// Empty if the key has an entry.
-  std::optional<Version> put_if_absent(TupleView tuple) const;
+  std::optional<Version> put_if_absent(TupleView tuple, const PutOptions& options = {}) const;
 
   /// Puts only if the key's entry has this version, or this value. In a bag, `tuple` names its
   /// entry with an `_id` field.
-  std::optional<Version> compare_and_put(Version expected, TupleView tuple) const;
-  std::optional<Version> compare_and_put(TupleView expected, TupleView tuple) const;
+  std::optional<Version> compare_and_put(Version expected, TupleView tuple, const PutOptions& options = {}) const;
+  std::optional<Version> compare_and_put(TupleView expected, TupleView tuple, const PutOptions& options = {}) const;
 
   /// Sets some fields and adds to others. Gives the entry as it is then; empty if there is none.
   std::optional<Entry> update(KeyView key, const Update& update) const;
@@ -64,7 +64,7 @@ class Space {
   /// Throws what `put` would throw for this tuple, and stores nothing.
   void check(TupleView tuple) const;
 
-  /// The matching entries, locked ones included.
+  /// The matching entries, locked and delayed ones included.
   Cursor query(const Filter& filter = {}, const QueryOptions& options = {}) const;
   std::uint64_t count(const Filter& filter = {}) const;
 
@@ -81,7 +81,8 @@ class Space {
   /// Reads each matching entry. One that is put again comes again, once, as its latest value.
   Browser get_browser(const Filter& filter = {}, const BrowserOptions& options = {}) const;
 
-  /// Removes matching entries. No two callers get the same one. Passes over locked entries.
+  /// Removes matching entries. No two callers get the same one. Passes over those that are
+  /// locked, delayed, or behind another by `serial_by`.
   Browser take_browser(const Filter& filter = {}, const BrowserOptions& options = {}) const;
 
   /// Locks matching entries. An entry comes back if its holder doesn't complete it.
@@ -93,6 +94,7 @@ class Space {
   EventBrowser event_browser(const Filter& filter = {}, const ListenOptions& options = {}) const;
 
  private:
+  friend class Transaction;
   std::shared_ptr<net::SpaceClient> client_;
 };
 

@@ -15,6 +15,7 @@ namespace tuplegrid {
 
 namespace engine {
 class Schema;
+struct StoredTuple;
 }
 
 struct FieldView {
@@ -67,6 +68,7 @@ class Tuple {
 
  private:
   friend class Entry;
+  friend struct engine::StoredTuple;
   std::optional<ValueView> find(std::string_view name) const;
 
   std::shared_ptr<const engine::Schema> schema_;

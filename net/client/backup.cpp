@@ -10,11 +10,10 @@ using net::Verb;
 
 namespace {
 
-void copy_space(net::Client& client, engine::SpaceId space, const engine::RecordFile::Add& add) {
-  for (net::ShardId shard = 0; shard < client.shard_count(); ++shard) {
+void copy_space(net::Client& client, const net::Request& fetch, const engine::RecordFile::Add& add) {
+  for (net::ShardId shard = 0; shard < fetch.routed_for; ++shard) {
     for (bool more = true; more;) {
-      const net::Answer page = client.call(
-          shard, {.verb = Verb::fetch, .space = space, .definition = UINT32_MAX, .handle = space});
+      const net::Answer page = client.call(shard, fetch);
       if (!page.body.empty()) add(page.body.view());
       more = page.count != 0;
     }
@@ -31,11 +30,15 @@ void Grid::backup(const std::filesystem::path& file) const {
   const Grid session = new_session(client_->options());
   net::Client& client = *session.client_;
   engine::RecordFile::write_whole(file, [&](const engine::RecordFile::Add& add) {
-    const net::Answer start = client.call(0, {.verb = Verb::backup});
+    net::Request request{.verb = Verb::backup, .definition = UINT32_MAX, .routed_for = client.shard_count()};
+    const net::Answer start = client.call(0, request);
+    request.verb = Verb::fetch;
+    request.grid = start.count;
     engine::Reader reader(start.body.view());
     add(reader.take_sized());
     while (!reader.empty()) {
-      copy_space(client, reader.get<engine::SpaceId>(), add);
+      request.handle = request.space = reader.get<engine::SpaceId>();
+      copy_space(client, request, add);
     }
   });
 }

@@ -1,30 +1,11 @@
 #include "tuplegrid/batch.h"
 
-#include "net/client/held_lock.h"
 #include "net/client/operations.h"
 
 namespace tuplegrid {
 
 using net::Intent;
 using net::OperationCode;
-
-namespace {
-
-void end_lock(net::OperationBatch& operations, OperationCode code, net::HeldLock* held,
-              Lock& lock) {
-  if (held == nullptr || held->ended) {
-    return operations.refuse({ErrorCode::lock_lost, "the lock has ended"});
-  }
-  if (&held->space->client() != &operations.space()->client() ||
-      held->space->schema()->id() != operations.space()->schema()->id()) {
-    return operations.refuse(
-        {ErrorCode::invalid_argument, "the lock is of another space or session"});
-  }
-  operations.add(Intent::on_key(code, held->key(), held->token));
-  operations.keep(std::move(lock), *held);
-}
-
-}  // namespace
 
 Batch::Batch(std::shared_ptr<net::SpaceClient> space)
     : operations_(std::make_unique<net::OperationBatch>(std::move(space))) {}
@@ -37,18 +18,18 @@ Batch& Batch::add(const Intent& intent) {
   return *this;
 }
 
-Batch& Batch::put(TupleView tuple) { return add(Intent::on_tuple(OperationCode::put, tuple)); }
+Batch& Batch::put(TupleView tuple, const PutOptions& options) { return add(Intent::to_put(OperationCode::put, tuple, options)); }
 
-Batch& Batch::put_if_absent(TupleView tuple) {
-  return add(Intent::on_tuple(OperationCode::put_if_absent, tuple));
+Batch& Batch::put_if_absent(TupleView tuple, const PutOptions& options) {
+  return add(Intent::to_put(OperationCode::put_if_absent, tuple, options));
 }
 
-Batch& Batch::compare_and_put(Version expected, TupleView tuple) {
-  return add(Intent::on_tuple(OperationCode::put_if_version, tuple, expected));
+Batch& Batch::compare_and_put(Version expected, TupleView tuple, const PutOptions& options) {
+  return add(Intent::to_put(OperationCode::put_if_version, tuple, options, expected));
 }
 
-Batch& Batch::compare_and_put(TupleView expected, TupleView tuple) {
-  return add(Intent::to_swap(expected, tuple));
+Batch& Batch::compare_and_put(TupleView expected, TupleView tuple, const PutOptions& options) {
+  return add(Intent::to_swap(expected, tuple, options));
 }
 
 Batch& Batch::update(KeyView key, const Update& update) {
@@ -68,18 +49,23 @@ Batch& Batch::compare_and_take(KeyView key, Version expected) {
 }
 
 Batch& Batch::compare_and_take(TupleView expected) {
-  return add(Intent::on_tuple(OperationCode::take_if_equal, expected));
+  return add(Intent::to_take_if_equal(expected));
 }
 
 Batch& Batch::lock(KeyView key, LockOptions options) { return add(Intent::to_lock(key, options)); }
 
 Batch& Batch::complete(Lock lock) {
-  end_lock(*operations_, OperationCode::complete, lock.held_.get(), lock);
+  operations_->end_lock(std::move(lock), {OperationCode::complete});
   return *this;
 }
 
-Batch& Batch::release(Lock lock) {
-  end_lock(*operations_, OperationCode::release, lock.held_.get(), lock);
+Batch& Batch::release(Lock lock, Duration delay) {
+  operations_->end_lock(std::move(lock), Intent::to_release(nullptr, delay));
+  return *this;
+}
+
+Batch& Batch::fail(Lock lock, std::string_view reason) {
+  operations_->end_lock(std::move(lock), {.code = OperationCode::fail, .reason = reason});
   return *this;
 }
 

@@ -10,7 +10,7 @@ namespace {
 template <class Item>
 Item to_item(const std::shared_ptr<net::SpaceClient>& space, const net::Outcome& outcome) {
   if constexpr (std::same_as<Item, Lock>) {
-    return make_lock(space, outcome);
+    return net::HeldLock::grant(space, outcome);
   } else {
     return outcome.entry.to_entry(space->schema());
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "net/client/intent.h"
+
 namespace tuplegrid::net {
 
 /// What one call has got so far.
@@ -11,7 +13,7 @@ class BrowserClient::Haul {
   Haul(std::size_t limit, const Receiver& receive) : limit_(limit), receive_(receive) {}
 
   bool empty() const { return count_ == 0; }
-  bool failed() const { return error_.has_value(); }
+  const std::optional<Error>& error() const { return error_; }
   std::size_t room() const { return std::min(limit_ - count_, max_delivery); }
 
   void add(const Outcome& outcome) {
@@ -22,11 +24,6 @@ class BrowserClient::Haul {
 
   void note(const Answer& answer) {
     if (!error_) error_ = answer.error;
-  }
-
-  /// What was taken must reach the caller, so an error waits for the next call to meet it again.
-  void throw_if_fruitless() const {
-    if (error_ && empty()) throw Error(*error_);
   }
 
  private:
@@ -40,20 +37,37 @@ BrowserClient::BrowserClient(std::shared_ptr<SpaceClient> space, browser::Browse
                              const Filter& filter, const BrowserOptions& options)
     : space_(std::move(space)),
       handle_(space_->client().new_handle()),
-      shard_count_(space_->client().shard_count()),
+      selection_(Selection{.filter = filter, .order_by = options.order_by, .kind = kind, .scope = options.scope,
+                           .limit = static_cast<std::uint64_t>(positive(options.lease.value_or(forever)).count())}.encode()),
+      reopens_(kind != browser::BrowserKind::get && options.scope == TimeScope::all),
       ordered_(!options.order_by.empty()),
       never_waits_(options.scope == TimeScope::snapshot),
-      timeout_(options.timeout),
-      next_shard_(shard_of(space_->next_partition(), shard_count_)) {
-  const engine::Buffer body = Selection{filter, options.order_by, kind, options.scope}.encode();
-  Request request = space_->request(Verb::open_browser, handle_);
-  request.body = body.view();
+      timeout_(options.timeout) {
+  open();
+}
+
+void BrowserClient::open() {
+  const engine::SessionId session = space_->link().session();
+  // The last opening may have reached this session already, so the id is a new one.
+  if (session_ != 0) space_->close_handle(handle_.exchange(space_->client().new_handle()));
+  Request opening = space_->request(Verb::open_browser, handle_);
+  opening.body = selection_.view();
   try {
-    space_->call_each(request);
+    space_->call_each(opening);
   } catch (const Error&) {
     space_->close_handle(handle_);
     throw;
   }
+  if (closed_) space_->close_handle(handle_);
+  session_ = session;
+  shard_count_ = opening.routed_for;
+  next_shard_ = shard_of(space_->next_partition(), shard_count_);
+}
+
+Request BrowserClient::request(Verb verb) const {
+  Request made = space_->request(verb, handle_);
+  made.routed_for = shard_count_;
+  return made;
 }
 
 BrowserClient::~BrowserClient() { close(); }
@@ -65,24 +79,28 @@ void BrowserClient::close() {
 void BrowserClient::next(std::size_t limit, Duration timeout, const Receiver& receive) {
   if (never_waits_ || timeout < no_wait) timeout = no_wait;
   if (closed_ || limit == 0) return;
+  if (session_ != space_->link().session()) reopens_ ? open() : throw session_lost();
   Haul haul(limit, receive);
-  if (shard_count_ == 1) {
-    take_in_turn(haul, timeout);
-  } else {
-    const engine::Time deadline = engine::after(space_->link().now(), timeout);
-    for (bool again = true; again;) {
-      ordered_ ? take_in_order(haul) : take_in_turn(haul, no_wait);
-      const Duration left = deadline == engine::never ? forever : deadline - space_->link().now();
-      again = haul.empty() && !haul.failed() && !closed_ && left > no_wait && await(left);
-    }
+  gather(haul, timeout);
+  // What was taken must reach the caller, so an error waits for the next call to meet it again.
+  if (!haul.empty() || closed_) return;
+  if (const auto error = space_->client().explain_ended_handle(haul.error())) throw Error(*error);
+}
+
+void BrowserClient::gather(Haul& haul, Duration timeout) {
+  if (shard_count_ == 1) return take_in_turn(haul, timeout);
+  const engine::Time deadline = engine::after(space_->link().now(), timeout);
+  for (bool again = true; again;) {
+    ordered_ ? take_in_order(haul) : take_in_turn(haul, no_wait);
+    const Duration left = deadline == engine::never ? forever : deadline - space_->link().now();
+    again = haul.empty() && !haul.error() && !closed_ && left > no_wait && await(left);
   }
-  haul.throw_if_fruitless();
 }
 
 void BrowserClient::take_in_turn(Haul& haul, Duration timeout) {
-  for (std::size_t asked = 0; asked < shard_count_ && haul.room() > 0 && !haul.failed(); ++asked) {
+  for (std::size_t asked = 0; asked < shard_count_ && haul.room() > 0 && !haul.error(); ++asked) {
     call_.shard = std::exchange(next_shard_, (next_shard_ + 1) % shard_count_);
-    call_.request = space_->request(Verb::next, handle_);
+    call_.request = request(Verb::next);
     call_.request.count = haul.room();
     call_.request.timeout = timeout;
     call_.answer.clear();
@@ -97,23 +115,24 @@ void BrowserClient::take_in_turn(Haul& haul, Duration timeout) {
 // Each shard shows its best ranks, and is then asked for those of them that are best overall. An
 // entry that stays available was shown, and so is either returned or outranked by all that are.
 void BrowserClient::take_in_order(Haul& haul) {
-  while (haul.empty() && !haul.failed()) {
-    Request request = space_->request(Verb::peek, handle_);
-    request.count = haul.room();
-    const std::vector<Call> peeks = space_->call_each(request);
+  while (haul.empty() && !haul.error()) {
+    std::vector<Call> peeks = to_each_shard(request(Verb::peek));
+    for (Call& peek : peeks) peek.request.count = haul.room();
+    space_->call(peeks);
     std::vector<std::pair<std::string_view, ShardId>> ranks;
     for (const Call& peek : peeks) {
+      haul.note(peek.answer);
       for (engine::Reader reader(peek.answer.body.view()); !reader.empty();) {
         ranks.emplace_back(reader.take_sized(), peek.shard);
       }
     }
-    if (ranks.empty()) return;
+    if (ranks.empty() || haul.error()) return;
     std::ranges::sort(ranks);
     ranks.resize(std::min(ranks.size(), haul.room()));
 
     std::vector<engine::Buffer> wanted(shard_count_);
     for (const auto& [rank, shard] : ranks) wanted[shard].append_sized(rank);
-    std::vector<Call> takes = to_each_shard(space_->request(Verb::next, handle_), shard_count_);
+    std::vector<Call> takes = to_each_shard(request(Verb::next));
     for (Call& take : takes) take.request.body = wanted[take.shard].view();
     std::erase_if(takes, [](const Call& take) { return take.request.body.empty(); });
     space_->call(takes);
@@ -137,10 +156,10 @@ bool BrowserClient::await(Duration timeout) {
     bool has_entry = false;
   };
   const auto doorbell = std::make_shared<Doorbell>();
-  Request request = space_->request(Verb::await, handle_);
-  request.timeout = timeout;
+  Request waiting = request(Verb::await);
+  waiting.timeout = timeout;
   for (ShardId shard = 0; shard < shard_count_; ++shard) {
-    space_->link().start(shard, request, [doorbell, shard](const Reply& reply) {
+    space_->link().start(shard, waiting, [doorbell, shard](const Reply& reply) {
       const std::lock_guard lock(doorbell->mutex);
       if (doorbell->shard) return;
       doorbell->shard = shard;
@@ -156,7 +175,7 @@ bool BrowserClient::await(Duration timeout) {
   lock.unlock();
   for (ShardId shard = 0; shard < shard_count_; ++shard) {
     if (shard == next_shard_) continue;
-    space_->link().start(shard, space_->request(Verb::interrupt, handle_), nullptr);
+    space_->link().start(shard, request(Verb::interrupt), nullptr);
   }
   return has_entry;
 }

@@ -34,13 +34,20 @@ class BrowserClient {
  private:
   class Haul;
 
+  void open();
+  void gather(Haul& haul, Duration timeout);
+  Request request(Verb verb) const;
   void take_in_turn(Haul& haul, Duration timeout);
   void take_in_order(Haul& haul);
   bool await(Duration timeout);
 
   std::shared_ptr<SpaceClient> space_;
-  HandleId handle_;
-  std::size_t shard_count_;
+  std::atomic<HandleId> handle_;
+  engine::Buffer selection_;
+  /// Where it was opened.
+  engine::SessionId session_ = 0;
+  std::size_t shard_count_ = 0;
+  bool reopens_;
   bool ordered_;
   bool never_waits_;
   Duration timeout_;

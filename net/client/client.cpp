@@ -11,12 +11,26 @@ void write_log(const Log& log, std::string_view message) {
   std::fputs(fmt::format("tuplegrid: {}\n", message).c_str(), stderr);
 }
 
+namespace {
+
+void tell_of_lost_session(const GridOptions& options) {
+  try {
+    if (options.on_session_lost) return options.on_session_lost();
+    write_log(options.log, "the session has ended, and with it its locks; going on with a new one");
+  } catch (const std::exception& error) {
+    write_log(options.log, fmt::format("on_session_lost threw: {}", error.what()));
+  }
+}
+
+}  // namespace
+
 Client::Client(std::unique_ptr<Link> link, GridOptions options)
     : link_(std::move(link)),
-      shard_count_(link_->shard_count()),
       options_(std::move(options)),
       callbacks_(options_.poll),
-      dispatcher_(options_.poll) {}
+      dispatcher_(options_.poll) {
+  link_->on_new_session([this] { callbacks_.post([options = options_] { tell_of_lost_session(options); }); });
+}
 
 Answer Client::call(ShardId shard, const Request& request) {
   Call call{shard, request};

@@ -18,7 +18,7 @@ class Client {
   Client(std::unique_ptr<Link> link, GridOptions options);
 
   Link& link() const { return *link_; }
-  std::size_t shard_count() const { return shard_count_; }
+  std::size_t shard_count() const { return link_->shard_count(); }
   const GridOptions& options() const { return options_; }
 
   CallbackThread& callbacks() { return callbacks_; }
@@ -32,12 +32,17 @@ class Client {
   /// Throws the answer's error.
   Answer call(ShardId shard, const Request& request);
 
+  /// A shard says `closed` of a handle that it doesn't know. Unless this grid is closed, that is
+  /// because the handle ended with a session.
+  std::optional<Error> explain_ended_handle(const std::optional<Error>& error) const {
+    return error && error->code() == ErrorCode::closed && !closed_ ? session_lost() : error;
+  }
+
   void close();
   bool is_closed() const { return closed_; }
 
  private:
   std::unique_ptr<Link> link_;
-  std::size_t shard_count_;
   GridOptions options_;
   CallbackThread callbacks_;
   CallbackThread dispatcher_;

@@ -4,12 +4,12 @@
 
 namespace tuplegrid::net {
 
-unsigned EventInbox::restart() {
+unsigned EventInbox::restart(std::size_t shard_count) {
   const std::lock_guard lock(mutex_);
-  std::ranges::fill(shards_, Stage::opening);
+  shards_.assign(shard_count, Stage::opening);
   initial_.clear();
   changes_.clear();
-  overflowed_ = false;
+  overflowed_ = interrupted_ = stale_ = false;
   return ++generation_;
 }
 
@@ -18,15 +18,22 @@ void EventInbox::receive(unsigned generation, ShardId shard, const Reply& reply)
   if (generation != generation_ || closed_) return;
   Stage& stage = shards_[shard];
   const auto mark = static_cast<PageMark>(reply.count);
+  cut_off_ = mark == PageMark::stale;
+  if (cut_off_) {
+    stale_ |= stage != Stage::opening;
+    return ring();
+  }
   if (stage == Stage::opening) {
     if (reply.failed()) refusal_ = reply.to_error();
     stage = Stage::initial;
     news_.notify_all();
   }
-  if (reply.failed()) {
+  const bool is_cut_off = reply.error == ErrorCode::session_lost || reply.error == ErrorCode::outcome_unknown;
+  if (reply.failed() && !is_cut_off) {
     if (!error_) error_ = reply.to_error();
-  } else if (mark == PageMark::overflow) {
+  } else if (mark == PageMark::overflow || is_cut_off) {
     overflowed_ = true;
+    interrupted_ |= is_cut_off;
     initial_.clear();
     changes_.clear();
   } else if (!overflowed_) {
@@ -51,16 +58,22 @@ std::optional<Error> EventInbox::await_opening() {
 
 std::optional<EventInbox::Page> EventInbox::take(bool initial) {
   const std::lock_guard lock(mutex_);
-  if (overflowed_ && !error_) return Page{.mark = PageMark::overflow};
+  if (std::exchange(stale_, false)) return Page{.mark = PageMark::stale};
+  if (overflowed_ && !error_) return Page{.mark = PageMark::overflow, .is_blameless = interrupted_};
   std::list<Page>& pages = initial ? initial_ : changes_;
   if (pages.empty()) {
-    if (error_) return Page{.answer = {error_, 0, {}, {}}};
+    if (error_) return Page{.answer = {error_, 0, {}, {}, 0}};
     reader_waits_ = true;
     return std::nullopt;
   }
   Page page = std::move(pages.front());
   pages.pop_front();
   return page;
+}
+
+void EventInbox::repeat_stale() {
+  const std::lock_guard lock(mutex_);
+  stale_ |= cut_off_;
 }
 
 bool EventInbox::await_news(Duration timeout) {

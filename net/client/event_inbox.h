@@ -18,21 +18,24 @@ class EventInbox {
     ShardId shard = 0;
     PageMark mark = PageMark::none;
     Answer answer{};
+    /// Of an overflow: events were missed through no slowness of the reader.
+    bool is_blameless = false;
   };
 
-  explicit EventInbox(std::size_t shard_count) : shards_(shard_count) {}
-
   /// Forgets the streams so far, and gives the number by which the new ones are known.
-  unsigned restart();
+  unsigned restart(std::size_t shard_count);
 
   void receive(unsigned generation, ShardId shard, const Reply& reply);
 
   /// Waits until each shard has answered. Gives the first error.
   std::optional<Error> await_opening();
 
-  /// The next page of initial values, or of changes. An overflow comes before anything else, and an
+  /// The next page of initial values, or of changes. `stale` and an overflow come first, and an
   /// error after the pages that came before it. If there is nothing, the next news will ring.
   std::optional<Page> take(bool initial);
+
+  /// Has `take` give `stale` again, unless something has come since the connection was lost.
+  void repeat_stale();
 
   /// Waits for the ring. False after the timeout.
   bool await_news(Duration timeout);
@@ -58,6 +61,9 @@ class EventInbox {
   std::optional<Error> error_;
   std::optional<Error> refusal_;
   bool overflowed_ = false;
+  bool interrupted_ = false;
+  bool stale_ = false;
+  bool cut_off_ = false;
   bool reader_waits_ = false;
   bool closed_ = false;
 };

@@ -18,17 +18,11 @@ constexpr unsigned most_resets = 3;
 EventStream::EventStream(std::shared_ptr<SpaceClient> space, const Filter& filter,
                          const ListenOptions& options)
     : space_(std::move(space)),
-      ends_when_synced_(options.scope == TimeScope::snapshot),
-      inbox_(std::make_shared<EventInbox>(client().shard_count())) {
-  const std::size_t share = options.buffer_bytes / client().shard_count();
-  // Only what is still at the shard can collapse, so with `conflate` one page travels at a time.
-  window_bytes_ = options.conflate ? 1 : std::clamp<std::size_t>(share, 1, widest_window_bytes);
-  selection_ =
-      Selection{
-          .filter = filter, .scope = options.scope, .conflate = options.conflate, .limit = share}
-          .encode();
+      selection_{.filter = filter, .scope = options.scope, .conflate = options.conflate},
+      buffer_bytes_(options.buffer_bytes),
+      inbox_(std::make_shared<EventInbox>()) {
   open();
-  if (Answer refusal{inbox_->await_opening(), 0, {}, {}}; refusal.error) {
+  if (Answer refusal{inbox_->await_opening(), 0, {}, {}, 0}; refusal.error) {
     close();
     space_->absorb(refusal);
     throw Error(*refusal.error);
@@ -40,16 +34,26 @@ EventStream::~EventStream() { close(); }
 void EventStream::open() {
   const std::lock_guard lock(handle_mutex_);
   if (ended_) return;
-  const unsigned generation = inbox_->restart();
-  if (handle_ != 0) space_->close_handle(handle_);
-  handle_ = client().new_handle();
-  unsynced_shards_ = client().shard_count();
-  consumed_bytes_.assign(unsynced_shards_, 0);
-  Request request = space_->request(Verb::listen, handle_);
-  request.count = window_bytes_;
-  request.body = selection_.view();
-  for (ShardId shard = 0; shard < unsynced_shards_; ++shard) {
-    space_->link().start(shard, request, [inbox = inbox_, generation, shard](const Reply& reply) {
+  const std::size_t shard_count = client().shard_count();
+  selection_.limit = buffer_bytes_ / shard_count;
+  // Only what is still at the shard can collapse, so with `conflate` one page travels at a time.
+  window_bytes_ = selection_.conflate ? 1 : std::clamp<std::size_t>(selection_.limit, 1, widest_window_bytes);
+  const engine::Buffer body = selection_.encode();
+  const unsigned generation = inbox_->restart(shard_count);
+  const HandleId former = std::exchange(handle_, client().new_handle());
+  if (former != 0) space_->close_handle(former);
+  unsynced_shards_ = shard_count;
+  stale_shards_ = 0;
+  is_stale_ = false;
+  page_ = {};
+  consumed_bytes_.assign(shard_count, 0);
+  Request opening = request(Verb::listen);
+  opening.count = window_bytes_;
+  opening.body = body.view();
+  // Nobody waits for a second opening, so it may take as long as the server is away.
+  if (former != 0) opening.timeout = forever;
+  for (ShardId shard = 0; shard < shard_count; ++shard) {
+    space_->link().start(shard, opening, [inbox = inbox_, generation, shard](const Reply& reply) {
       inbox->receive(generation, shard, reply);
     });
   }
@@ -67,16 +71,14 @@ std::optional<Event> EventStream::poll() {
   try {
     if (!ended_ && client().is_closed()) throw grid_closed();
     while (!ended_ && unread_.empty()) {
-      give_credit();
-      if (std::exchange(page_.mark, PageMark::none) == PageMark::synced &&
-          --unsynced_shards_ == 0) {
-        resets_ = 0;
-        if (ends_when_synced_) close();
-        return Event{EventKind::synced};
-      }
+      if (std::optional<Event> event = finish_page()) return event;
       std::optional<EventInbox::Page> page = inbox_->take(unsynced_shards_ > 0);
       if (!page) return std::nullopt;
-      if (page->mark == PageMark::overflow) return reset();
+      if (page->mark == PageMark::overflow) return reset(page->is_blameless);
+      if (page->mark == PageMark::stale) {
+        if (!is_stale_) return go_stale();
+        continue;
+      }
       page_ = std::move(*page);
       space_->absorb(page_.answer);
       if (page_.answer.error) throw Error(*page_.answer.error);
@@ -95,17 +97,46 @@ std::optional<Event> EventStream::poll() {
   }
 }
 
+Request EventStream::request(Verb verb) const {
+  Request made = space_->request(verb, handle_);
+  made.routed_for = consumed_bytes_.size();
+  return made;
+}
+
+std::optional<Event> EventStream::finish_page() {
+  give_credit();
+  const PageMark mark = std::exchange(page_.mark, PageMark::none);
+  const bool all_have_it = (mark == PageMark::synced && --unsynced_shards_ == 0) ||
+                           (mark == PageMark::caught_up && --stale_shards_ == 0);
+  if (!all_have_it) return std::nullopt;
+  resets_ = 0;
+  if (selection_.scope == TimeScope::snapshot) close();
+  is_stale_ = false;
+  // Pages that had come already have been read, and the connection may still be lost.
+  if (mark == PageMark::synced) inbox_->repeat_stale();
+  return Event{EventKind::synced};
+}
+
+Event EventStream::go_stale() {
+  is_stale_ = true;
+  if (unsynced_shards_ == 0) stale_shards_ = consumed_bytes_.size();
+  for (ShardId shard = 0; shard < stale_shards_; ++shard) {
+    space_->link().start(shard, request(Verb::catch_up), nullptr);
+  }
+  return {EventKind::stale};
+}
+
 void EventStream::give_credit() {
   std::size_t& consumed = consumed_bytes_[page_.shard];
   consumed += std::exchange(page_.answer.body, {}).size();
   if (consumed <= window_bytes_ / 4) return;
-  Request request = space_->request(Verb::credit, handle_);
-  request.count = std::exchange(consumed, 0);
-  space_->link().start(page_.shard, request, nullptr);
+  Request credit = request(Verb::credit);
+  credit.count = std::exchange(consumed, 0);
+  space_->link().start(page_.shard, credit, nullptr);
 }
 
-Event EventStream::reset() {
-  if (++resets_ > most_resets) {
+Event EventStream::reset(bool is_blameless) {
+  if (!is_blameless && ++resets_ > most_resets) {
     throw Error(ErrorCode::too_slow,
                 fmt::format("a listener on {} fell behind by more than its buffer, and after {} "
                             "resets never caught up",

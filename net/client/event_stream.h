@@ -7,12 +7,12 @@
 
 #include "net/client/event_inbox.h"
 #include "net/client/space_client.h"
-#include "tuplegrid/filter.h"
+#include "net/protocol/bodies.h"
 
 namespace tuplegrid::net {
 
 /// Makes one stream of events of the shards' streams: all initial values, one `synced`, and then
-/// changes. It gives credit for what is read, and after an overflow it starts over with `reset`.
+/// changes. It gives credit for what is read, and where events were missed it starts over with `reset`.
 /// One reader at a time.
 class EventStream {
  public:
@@ -36,13 +36,16 @@ class EventStream {
 
  private:
   void open();
+  std::optional<Event> finish_page();
   void give_credit();
-  Event reset();
+  Event go_stale();
+  Event reset(bool is_blameless);
+  Request request(Verb verb) const;
 
   std::shared_ptr<SpaceClient> space_;
-  engine::Buffer selection_;
-  bool ends_when_synced_;
-  std::size_t window_bytes_;
+  Selection selection_;
+  std::size_t buffer_bytes_;
+  std::size_t window_bytes_ = 0;
   std::shared_ptr<EventInbox> inbox_;
   /// Orders opening again against closing.
   std::mutex handle_mutex_;
@@ -53,6 +56,9 @@ class EventStream {
   engine::Reader unread_{{}};
   std::vector<std::size_t> consumed_bytes_;
   std::size_t unsynced_shards_ = 0;
+  /// After `stale`: those that have yet to say that they have caught up.
+  std::size_t stale_shards_ = 0;
+  bool is_stale_ = false;
   unsigned resets_ = 0;
   std::optional<Error> failure_;
 };

@@ -43,13 +43,13 @@ Space Grid::create(std::string_view name, std::string_view fields,
 Space Grid::create(const Definition& definition) const {
   const std::string body = encode_schema(engine::Schema(definition));
   const net::Answer answer = client_->call(0, {.verb = Verb::create, .body = body});
-  return Space(std::make_shared<net::SpaceClient>(client_, answer.definition));
+  return Space(std::make_shared<net::SpaceClient>(client_, answer));
 }
 
 std::optional<Space> Grid::find(std::string_view name) const {
   const net::Answer answer = client_->call(0, {.verb = Verb::lookup, .body = name});
   if (answer.definition.empty()) return std::nullopt;
-  return Space(std::make_shared<net::SpaceClient>(client_, answer.definition));
+  return Space(std::make_shared<net::SpaceClient>(client_, answer));
 }
 
 Space Grid::space(std::string_view name) const {
@@ -58,7 +58,7 @@ Space Grid::space(std::string_view name) const {
 }
 
 std::vector<SpaceInfo> Grid::spaces(const Labels& labels) const {
-  std::vector<net::Call> calls = net::to_each_shard({.verb = Verb::list}, client_->shard_count());
+  std::vector<net::Call> calls = net::to_each_shard({.verb = Verb::list, .routed_for = client_->shard_count()});
   client_->link().call(calls);
   throw_first_error(calls);
   std::map<std::string, SpaceInfo> by_name;
@@ -70,7 +70,10 @@ std::vector<SpaceInfo> Grid::spaces(const Labels& labels) const {
       SpaceInfo& info = by_name[definition.name];
       info.definition = std::move(definition);
       info.entries += count.entries;
+      info.ready += count.entries - count.delayed - count.locked - count.undeliverable;
+      info.delayed += count.delayed;
       info.locked += count.locked;
+      info.undeliverable += count.undeliverable;
     }
   }
   std::vector<SpaceInfo> infos;
@@ -83,6 +86,8 @@ void Grid::alter(std::string_view name, const Alteration& alteration) const {
   const engine::Buffer body = net::AlterationOf{std::string(name), alteration}.encode();
   client_->call(0, {.verb = Verb::alter, .body = body.view()});
 }
+
+std::uint64_t Grid::session_id() const { return client_->link().session(); }
 
 void Grid::shut_down() const { client_->call(0, {.verb = Verb::shut_down}); }
 

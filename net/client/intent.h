@@ -17,9 +17,21 @@ struct Intent {
   std::uint64_t operand = 0;
   const TupleView* expected = nullptr;
   const Update* update = nullptr;
+  const PutOptions* options = nullptr;
+  std::optional<Duration> life{};
+  Duration delay{};
+  std::string_view reason{};
 
-  static Intent on_tuple(OperationCode code, const TupleView& tuple, std::uint64_t operand = 0) {
-    return {code, nullptr, &tuple, operand};
+  static Intent to_put(OperationCode code, const TupleView& tuple, const PutOptions& options,
+                       Version expected = 0) {
+    return {.code = code, .tuple = &tuple, .operand = expected, .options = &options};
+  }
+  static Intent to_release(const TupleView* tuple, Duration delay) {
+    return {.code = OperationCode::release, .tuple = tuple, .delay = delay};
+  }
+
+  static Intent to_take_if_equal(const TupleView& expected) {
+    return {OperationCode::take_if_equal, nullptr, &expected};
   }
   static Intent on_key(OperationCode code, const KeyView& key, std::uint64_t operand) {
     return {code, &key, nullptr, operand};
@@ -28,17 +40,21 @@ struct Intent {
     return on_key(code, key, std::max(timeout, no_wait).count());
   }
   static Intent to_lock(const KeyView& key, LockOptions options) {
-    return waiting(options.wait_for_entry ? OperationCode::lock_entry : OperationCode::lock, key,
-                   options.timeout);
+    Intent intent = waiting(options.wait_for_entry ? OperationCode::lock_entry : OperationCode::lock, key, options.timeout);
+    intent.life = options.lease;
+    return intent;
   }
-  static Intent to_swap(const TupleView& expected, const TupleView& tuple) {
-    return {OperationCode::put_if_equal, nullptr, &tuple, 0, &expected};
+  static Intent to_swap(const TupleView& expected, const TupleView& tuple, const PutOptions& options) {
+    return {OperationCode::put_if_equal, nullptr, &tuple, 0, &expected, nullptr, &options};
   }
   static Intent to_update(const KeyView& key, const Update& update) {
     const auto code = update.create ? OperationCode::upsert : OperationCode::update;
     return {.code = code, .key = &key, .update = &update};
   }
 };
+
+/// Refuses a time to live or a lease that would be over before it began.
+Duration positive(Duration life);
 
 /// An intent that has been checked against the space's definition and routed. It points to the
 /// caller's arguments too.
@@ -61,9 +77,10 @@ class Draft {
   OperationCode code_;
   std::uint64_t operand_;
   engine::PartitionId partition_ = 0;
+  Terms terms_;
   engine::Values row_;
   engine::Values other_;
-  std::string modes_;
+  std::string text_;  // An update's modes, or a failure's reason.
 };
 
 }  // namespace tuplegrid::net

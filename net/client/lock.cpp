@@ -4,47 +4,58 @@
 #include "net/client/operations.h"
 
 namespace tuplegrid {
-namespace {
 
+using net::HeldLock;
+using net::Intent;
 using net::OperationCode;
 
-net::HeldLock& held_in(const std::unique_ptr<net::HeldLock>& held) {
-  if (!held) throw Error(ErrorCode::lock_lost, "the lock was moved to another handle");
-  return *held;
-}
-
-Version end(net::HeldLock& held, OperationCode code, const TupleView* tuple = nullptr) {
-  if (held.ended) throw Error(ErrorCode::lock_lost, "the lock has ended");
-  const Key key = held.key();
-  const KeyView key_view(key);
-  try {
-    const Version version = run_one(held.space, {code, &key_view, tuple, held.token}).version;
-    held.ended = true;
-    return version;
-  } catch (const Error& error) {
-    // After a refused value the lock still stands, and the caller may try another.
-    held.ended = error.code() != ErrorCode::invalid_tuple && error.code() != ErrorCode::too_large;
-    if (error.code() != ErrorCode::session_lost && error.code() != ErrorCode::closed) throw;
-    throw Error(ErrorCode::lock_lost, "the lock ended with its session");
-  }
-}
-
-}  // namespace
-
-Lock net::make_lock(const std::shared_ptr<SpaceClient>& space, const Outcome& outcome) {
-  auto held = std::make_unique<HeldLock>(HeldLock{space, {}, {}, outcome.version});
+Lock HeldLock::grant(const std::shared_ptr<SpaceClient>& space, const Outcome& outcome) {
+  auto held = std::make_shared<HeldLock>(HeldLock{space, {}, {}, outcome.version});
   const SchemaPointer& schema = space->schema();
   if (outcome.entry.row) {
     held->entry = outcome.entry.to_entry(schema);
   } else if (outcome.key) {
-    for (const engine::Column column : schema->key()) {
-      held->own_key.emplace_back(outcome.key.value(held->own_key.size(), schema->type(column)));
-    }
+    held->own_key = key_values(engine::KeyRef::alone(outcome.key), *schema);
   }
   return Lock(std::move(held));
 }
 
-Lock::Lock(std::unique_ptr<net::HeldLock> held) : held_(std::move(held)) {}
+Version HeldLock::use(Intent intent) {
+  if (ended) throw Error(ErrorCode::lock_lost, "the lock has ended");
+  const Key own = key();
+  const KeyView view(own);
+  intent.key = &view;
+  intent.operand = token;
+  try {
+    const Version version = run_one(space, intent).version;
+    ended = intent.code != OperationCode::extend;
+    return version;
+  } catch (const Error& error) {
+    // After any other failure the lock may still stand, for another try or for `abandon`.
+    ended = as_lock_error(error).code() == ErrorCode::lock_lost;
+    throw as_lock_error(error);
+  }
+}
+
+void HeldLock::abandon() noexcept {
+  try {
+    if (!ended) use({OperationCode::abandon});
+  } catch (const std::exception&) {
+    // Whatever keeps the shard from hearing of it has ended the lock, or will.
+    ended = true;
+  }
+}
+
+namespace {
+
+HeldLock& held_in(const std::shared_ptr<HeldLock>& held) {
+  if (!held) throw Error(ErrorCode::lock_lost, "the lock was moved to another handle");
+  return *held;
+}
+
+}  // namespace
+
+Lock::Lock(std::shared_ptr<HeldLock> held) : held_(std::move(held)) {}
 Lock::Lock(Lock&& other) noexcept = default;
 
 Lock& Lock::operator=(Lock&& other) noexcept {
@@ -53,11 +64,7 @@ Lock& Lock::operator=(Lock&& other) noexcept {
 }
 
 Lock::~Lock() {
-  try {
-    if (held_ && !held_->ended) end(*held_, OperationCode::abandon);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // Whatever keeps the shard from hearing of it has ended the lock, or will.
-  }
+  if (held_) held_->abandon();
 }
 
 const std::optional<Entry>& Lock::entry() const { return held_in(held_).entry; }
@@ -69,10 +76,10 @@ const Tuple& Lock::tuple() const {
 }
 
 std::uint64_t Lock::token() const { return held_in(held_).token; }
-void Lock::complete() { end(held_in(held_), OperationCode::complete); }
-void Lock::release() { end(held_in(held_), OperationCode::release); }
-Version Lock::release(TupleView tuple) {
-  return end(held_in(held_), OperationCode::release, &tuple);
-}
+void Lock::complete() { held_in(held_).use({OperationCode::complete}); }
+void Lock::release(Duration delay) { held_in(held_).use(Intent::to_release(nullptr, delay)); }
+Version Lock::release(TupleView tuple, Duration delay) { return held_in(held_).use(Intent::to_release(&tuple, delay)); }
+void Lock::fail(std::string_view reason) { held_in(held_).use({.code = OperationCode::fail, .reason = reason}); }
+void Lock::extend(Duration lease) { held_in(held_).use({.code = OperationCode::extend, .life = lease}); }
 
 }  // namespace tuplegrid

@@ -23,7 +23,7 @@ void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCo
   if (outcome.error != ErrorCode{}) {
     result.error.emplace(outcome.error, std::string(outcome.message));
   } else if (code == OperationCode::lock || code == OperationCode::lock_entry) {
-    if (outcome.version != 0) result.lock = make_lock(space, outcome);
+    if (outcome.version != 0) result.lock = HeldLock::grant(space, outcome);
   } else {
     result.version = outcome.version;
     if (outcome.entry.row) result.entry = outcome.entry.to_entry(schema);
@@ -45,8 +45,8 @@ Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) 
   const Draft draft(*space, intent);
   body.clear();
   draft.append_to(body);
-  call.shard = shard_of(draft.partition(), space->client().shard_count());
   call.request = operate_request(*space, body);
+  call.shard = shard_of(draft.partition(), call.request.routed_for);
   call.answer.clear();
   space->call({&call, 1});
   throw_first_error({&call, 1});
@@ -59,7 +59,7 @@ Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) 
 }
 
 OperationBatch::OperationBatch(std::shared_ptr<SpaceClient> space)
-    : space_(std::move(space)), open_part_(space_->client().shard_count()) {}
+    : space_(std::move(space)) {}
 
 OperationBatch::Part& OperationBatch::part_for(ShardId shard) {
   std::size_t& open = open_part_[shard];
@@ -74,6 +74,7 @@ OperationBatch::Part& OperationBatch::part_for(ShardId shard) {
 }
 
 void OperationBatch::add(const Intent& intent) {
+  if (parts_used_ == 0) open_part_.assign(space_->client().shard_count(), 0);
   try {
     const Draft draft(*space_, intent);
     Part& part = part_for(shard_of(draft.partition(), open_part_.size()));
@@ -84,11 +85,32 @@ void OperationBatch::add(const Intent& intent) {
   }
 }
 
-void OperationBatch::prepare_calls() {
-  for (auto& [lock, held] : locks_) held->ended = true;
+void OperationBatch::end_lock(Lock lock, Intent intent) {
+  std::shared_ptr<HeldLock> held = HeldLock::take_from(lock);
+  if (!held || held->ended) return refuse({ErrorCode::lock_lost, "the lock has ended"});
+  const SpaceClient& own = *held->space;
+  const Key key = held->key();
+  const KeyView view(key);
+  intent.key = &view;
+  intent.operand = held->token;
+  locks_.push_back({size_, held.get(), Lock(held)});
+  if (&own.client() == &space_->client() && own.schema()->id() == space_->schema()->id()) return add(intent);
+  refuse({ErrorCode::invalid_argument, "the lock is of another space or session"});
+}
+
+void OperationBatch::settle_locks(std::vector<Result>& results) {
+  for (const EndingLock& lock : locks_) {
+    std::optional<Error>& error = results[lock.position].error;
+    if (error) error = as_lock_error(*error);
+    lock.held->ended = !error || error->code() == ErrorCode::lock_lost;
+  }
   locks_.clear();
+}
+
+void OperationBatch::prepare_calls() {
   for (std::size_t at = 0; at < parts_used_; ++at) {
     calls_[at].request = operate_request(*space_, parts_[at].body);
+    calls_[at].request.routed_for = open_part_.size();
   }
 }
 
@@ -96,7 +118,6 @@ std::vector<Result> OperationBatch::collect() {
   std::vector<Result> results(std::exchange(size_, 0));
   for (auto& [position, error] : refused_) results[position].error = error;
   refused_.clear();
-  std::ranges::fill(open_part_, 0);
   for (std::size_t at = 0, used = std::exchange(parts_used_, 0); at < used; ++at) {
     Answer& answer = calls_[at].answer;
     std::vector<Item>& items = parts_[at].items;
@@ -120,6 +141,7 @@ std::vector<Result> OperationBatch::collect() {
     items.clear();
     parts_[at].body.clear();
   }
+  settle_locks(results);
   return results;
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "net/client/intent.h"
+#include "net/client/held_lock.h"
 
 namespace tuplegrid::net {
 
@@ -16,14 +16,13 @@ class OperationBatch {
  public:
   explicit OperationBatch(std::shared_ptr<SpaceClient> space);
 
-  const std::shared_ptr<SpaceClient>& space() const { return space_; }
   std::size_t size() const { return size_; }
 
   void add(const Intent& intent);
-  void refuse(const Error& error) { refused_.emplace_back(size_++, error); }
 
-  /// Keeps a lock that an operation ends, which is to be dropped if the batch is never run.
-  void keep(Lock lock, HeldLock& held) { locks_.emplace_back(std::move(lock), &held); }
+  /// Adds an intent that lacks only the lock's key and token. If it isn't run, or fails, the lock
+  /// is dropped.
+  void end_lock(Lock lock, Intent intent);
 
   std::vector<Result> run();
   void start(std::function<void(std::vector<Result>)> done);
@@ -40,6 +39,14 @@ class OperationBatch {
   };
   struct Flight;
 
+  struct EndingLock {
+    std::size_t position;
+    HeldLock* held;
+    Lock handle;
+  };
+
+  void refuse(const Error& error) { refused_.emplace_back(size_++, error); }
+  void settle_locks(std::vector<Result>& results);
   Part& part_for(ShardId shard);
   void prepare_calls();
   std::vector<Result> collect();
@@ -51,7 +58,7 @@ class OperationBatch {
   std::size_t parts_used_ = 0;
   std::vector<std::size_t> open_part_;  // For each shard, 1 + the index of its last part, or 0.
   std::vector<std::pair<std::size_t, Error>> refused_;
-  std::vector<std::pair<Lock, HeldLock*>> locks_;
+  std::vector<EndingLock> locks_;
   std::size_t size_ = 0;
 };
 

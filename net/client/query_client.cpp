@@ -21,7 +21,7 @@ QueryClient::QueryClient(std::shared_ptr<SpaceClient> space, const Filter& filte
       Selection{.filter = filter, .order_by = options.order_by, .limit = remaining_}.encode();
   Request request = space_->request(Verb::query, handle_);
   request.body = body.view();
-  pages_ = to_each_shard(request, space_->client().shard_count());
+  pages_ = to_each_shard(request);
   space_->call(pages_);
   if (std::ranges::any_of(pages_, [](const Call& page) { return page.answer.error.has_value(); })) {
     close();
@@ -43,8 +43,10 @@ engine::Reader& QueryClient::unread(ShardId shard) {
     // An error stays, so that no later call takes the result to be whole.
     if (!page.answer.error) {
       page.request = space_->request(Verb::fetch, handle_);
+      page.request.routed_for = pages_.size();
       page.answer.clear();
       space_->call({&page, 1});
+      page.answer.error = space_->client().explain_ended_handle(page.answer.error);
     }
     throw_first_error({&page, 1});
     readers_[shard] = engine::Reader(page.answer.body.view());

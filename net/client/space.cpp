@@ -42,28 +42,28 @@ Definition Space::definition() const {
   return client_->schema()->definition();
 }
 
-Version Space::put(TupleView tuple) const {
-  return run_one(client_, Intent::on_tuple(OperationCode::put, tuple)).version;
+Version Space::put(TupleView tuple, const PutOptions& options) const {
+  return run_one(client_, Intent::to_put(OperationCode::put, tuple, options)).version;
 }
 
-std::int64_t Space::add(TupleView tuple) const {
+std::int64_t Space::add(TupleView tuple, const PutOptions& options) const {
   if (!client_->schema()->is_bag()) {
     throw Error(ErrorCode::invalid_argument, name() + " is not a bag: use put, not add");
   }
-  return run_one(client_, Intent::on_tuple(OperationCode::put, tuple)).id;
+  return run_one(client_, Intent::to_put(OperationCode::put, tuple, options)).id;
 }
 
-std::optional<Version> Space::put_if_absent(TupleView tuple) const {
-  return if_written(run_one(client_, Intent::on_tuple(OperationCode::put_if_absent, tuple)));
+std::optional<Version> Space::put_if_absent(TupleView tuple, const PutOptions& options) const {
+  return if_written(run_one(client_, Intent::to_put(OperationCode::put_if_absent, tuple, options)));
 }
 
-std::optional<Version> Space::compare_and_put(Version expected, TupleView tuple) const {
+std::optional<Version> Space::compare_and_put(Version expected, TupleView tuple, const PutOptions& options) const {
   return if_written(
-      run_one(client_, Intent::on_tuple(OperationCode::put_if_version, tuple, expected)));
+      run_one(client_, Intent::to_put(OperationCode::put_if_version, tuple, options, expected)));
 }
 
-std::optional<Version> Space::compare_and_put(TupleView expected, TupleView tuple) const {
-  return if_written(run_one(client_, Intent::to_swap(expected, tuple)));
+std::optional<Version> Space::compare_and_put(TupleView expected, TupleView tuple, const PutOptions& options) const {
+  return if_written(run_one(client_, Intent::to_swap(expected, tuple, options)));
 }
 
 std::optional<Entry> Space::update(KeyView key, const Update& update) const {
@@ -83,7 +83,7 @@ std::optional<Entry> Space::compare_and_take(KeyView key, Version expected) cons
 }
 
 std::optional<Entry> Space::compare_and_take(TupleView expected) const {
-  return run_one(client_, Intent::on_tuple(OperationCode::take_if_equal, expected)).entry;
+  return run_one(client_, Intent::to_take_if_equal(expected)).entry;
 }
 
 std::optional<Lock> Space::lock(KeyView key, LockOptions options) const {
@@ -95,7 +95,7 @@ Batch Space::batch() const { return Batch(client_); }
 void Space::check(TupleView tuple) const {
   thread_local engine::Buffer scratch;
   scratch.clear();
-  net::Draft(*client_, Intent::on_tuple(OperationCode::put, tuple)).append_to(scratch);
+  net::Draft(*client_, Intent::to_put(OperationCode::put, tuple, {})).append_to(scratch);
 }
 
 Cursor Space::query(const Filter& filter, const QueryOptions& options) const {

@@ -7,16 +7,16 @@
 namespace tuplegrid::net {
 namespace {
 
-Error dropped(const engine::Schema& schema) {
-  return {ErrorCode::no_such_space, fmt::format("the space {} was dropped", schema.name())};
+Error gone(const engine::Schema& schema, const Error& how = space_dropped()) {
+  return {ErrorCode::no_such_space, fmt::format("the space {} {}", schema.name(), how.what())};
 }
 
 }  // namespace
 
-SpaceClient::SpaceClient(std::shared_ptr<Client> client, std::string_view definition)
+SpaceClient::SpaceClient(std::shared_ptr<Client> client, const Answer& lookup)
     // Clients that each put one entry must not all choose the same partition.
-    : client_(std::move(client)), turn_(static_cast<unsigned>(link().now().count() >> 10)) {
-  adopt(definition);
+    : client_(std::move(client)), grid_(lookup.count), turn_(static_cast<unsigned>(link().now().count() >> 10)) {
+  adopt(lookup.definition);
 }
 
 void SpaceClient::adopt(std::string_view definition) {
@@ -24,7 +24,7 @@ void SpaceClient::adopt(std::string_view definition) {
   const std::lock_guard lock(mutex_);
   if (!versions_.empty()) {
     const engine::Schema& known = *versions_.back();
-    if (schema->id() != known.id()) throw dropped(known);
+    if (schema->id() != known.id()) throw gone(known);
     if (schema->version() <= known.version()) return;
   }
   latest_.store(&versions_.emplace_back(std::move(schema)), std::memory_order_release);
@@ -32,14 +32,15 @@ void SpaceClient::adopt(std::string_view definition) {
 
 void SpaceClient::refresh() {
   const Answer answer = client_->call(0, {.verb = Verb::lookup, .body = schema()->name()});
-  if (answer.definition.empty()) throw dropped(*schema());
+  if (answer.count != grid_) throw gone(*schema(), grid_replaced());
+  if (answer.definition.empty()) throw gone(*schema());
   adopt(answer.definition);
 }
 
 void SpaceClient::absorb(Answer& answer) {
   learn(answer.definition);
   if (answer.error && answer.error->code() == ErrorCode::no_such_space) {
-    answer.error = dropped(*schema());
+    answer.error = gone(*schema(), *answer.error);
   }
 }
 
@@ -49,16 +50,15 @@ void SpaceClient::call(std::span<Call> calls) {
 }
 
 std::vector<Call> SpaceClient::call_each(const Request& request) {
-  std::vector<Call> calls = to_each_shard(request, client_->shard_count());
+  std::vector<Call> calls = to_each_shard(request);
   call(calls);
   throw_first_error(calls);
   return calls;
 }
 
 void SpaceClient::close_handle(HandleId handle) const {
-  for (std::size_t shard = 0; shard < client_->shard_count(); ++shard) {
-    link().start(shard, request(Verb::close, handle), nullptr);
-  }
+  const Request closing = request(Verb::close, handle);
+  for (std::size_t shard = 0; shard < closing.routed_for; ++shard) link().start(shard, closing, nullptr);
 }
 
 }  // namespace tuplegrid::net

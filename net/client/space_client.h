@@ -14,8 +14,9 @@ using SchemaPointer = std::shared_ptr<const engine::Schema>;
 /// What all the handles on one space share: its client, and the latest definition seen.
 class SpaceClient {
  public:
-  SpaceClient(std::shared_ptr<Client> client, std::string_view definition);
+  SpaceClient(std::shared_ptr<Client> client, const Answer& lookup);
 
+  std::uint64_t grid() const { return grid_; }
   Client& client() const { return *client_; }
   Link& link() const { return client_->link(); }
 
@@ -32,13 +33,13 @@ class SpaceClient {
 
   Request request(Verb verb, HandleId handle = 0) const {
     const engine::Schema& known = *schema();
-    return {.verb = verb, .space = known.id(), .definition = known.version(), .handle = handle};
+    return {.verb = verb, .space = known.id(), .definition = known.version(), .handle = handle, .grid = grid_, .routed_for = client_->shard_count()};
   }
 
   /// Makes the calls, and learns from their answers. Errors stay in the answers.
   void call(std::span<Call> calls);
 
-  /// Learns from the answer, and names the space in its error if the shard couldn't.
+  /// Learns from the answer, and names the space in a `no_such_space`.
   void absorb(Answer& answer);
 
   /// The same request to each shard. Throws the first error.
@@ -59,6 +60,7 @@ class SpaceClient {
   void adopt(std::string_view definition);
 
   std::shared_ptr<Client> client_;
+  std::uint64_t grid_;
   std::mutex mutex_;
   std::list<SchemaPointer> versions_;
   std::atomic<const SchemaPointer*> latest_ = nullptr;

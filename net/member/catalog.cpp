@@ -1,5 +1,6 @@
 #include "net/member/catalog.h"
 
+#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,6 +21,8 @@ std::string describe(const Field& field) {
                      field.required ? " NOT NULL" : "");
 }
 
+std::string describe(Duration duration) { return absl::FormatDuration(absl::FromChrono(duration)); }
+
 /// All that a definition says, as phrases that can be compared and shown.
 std::vector<std::string> traits_of(const Definition& definition) {
   std::vector<std::string> traits;
@@ -36,6 +39,13 @@ std::vector<std::string> traits_of(const Definition& definition) {
   for (const auto& [name, value] : options.labels) {
     traits.push_back(fmt::format("the label {}={}", name, value));
   }
+  if (options.ttl) traits.push_back(fmt::format("the ttl {}", describe(*options.ttl)));
+  if (options.capacity) traits.push_back(fmt::format("the capacity {}", *options.capacity));
+  if (options.evict == Eviction::lru) traits.emplace_back("evict lru");
+  if (options.max_deliveries) traits.push_back(fmt::format("max-deliveries {}", *options.max_deliveries));
+  if (!options.dead_letter.empty()) traits.push_back(fmt::format("the dead-letter space {}", options.dead_letter));
+  traits.push_back(fmt::format("a back-off of {} to {}", describe(options.back_off), describe(options.max_back_off)));
+  if (!options.serial_by.empty()) traits.push_back(fmt::format("serial-by {}", options.serial_by));
   return traits;
 }
 
@@ -44,9 +54,9 @@ std::string difference(const Definition& existing, const Definition& wanted) {
   std::vector<std::string> only_existing = traits_of(existing);
   std::vector<std::string> only_wanted;
   for (std::string& trait : traits_of(wanted)) {
-    const bool is_label = trait.starts_with("the label");
+    const bool keeps_case = trait.starts_with("the label") || trait.starts_with("the dead-letter");
     const auto same = [&](const std::string& other) {
-      return is_label ? other == trait : engine::same_name(other, trait);
+      return keeps_case ? other == trait : engine::same_name(other, trait);
     };
     if (std::erase_if(only_existing, same) == 0) only_wanted.push_back(std::move(trait));
   }
@@ -91,6 +101,12 @@ void drop_index(Definition& definition, const Index& dropped) {
               fmt::format("{} doesn't have {}", definition.name, describe(dropped)));
 }
 
+/// The same pointer if nothing changes.
+Catalog::SchemaPointer next_version(const Catalog::SchemaPointer& existing, Definition definition) {
+  auto schema = std::make_shared<const engine::Schema>(std::move(definition), existing->id(), existing->version() + 1);
+  return schema->definition() == existing->definition() ? existing : schema;
+}
+
 }  // namespace
 
 Catalog::Catalog(const engine::Store& store) : last_id_(store.last_space_id()) {
@@ -103,28 +119,72 @@ Catalog::SchemaPointer Catalog::find(std::string_view name) const {
   return found != spaces_.end() ? found->second : nullptr;
 }
 
-Catalog::SchemaPointer Catalog::create(Definition definition) {
+Catalog::Schemas Catalog::create(Definition definition) {
   auto schema = std::make_shared<const engine::Schema>(std::move(definition), last_id_ + 1);
-  SchemaPointer existing = find(schema->name());
-  if (!existing) return ++last_id_, spaces_[schema->name()] = schema;
-  const std::string differs = difference(existing->definition(), schema->definition());
-  if (differs.empty()) return existing;
-  throw Error(
-      ErrorCode::definition_conflict,
-      fmt::format("the space {} exists with another definition: {}", schema->name(), differs));
+  const SchemaPointer existing = find(schema->name());
+  const std::string differs = existing ? difference(existing->definition(), schema->definition()) : "";
+  if (differs.empty()) return install(existing ? existing : schema, true);
+  throw Error(ErrorCode::definition_conflict,
+              fmt::format("the space {} exists with another definition: {}", schema->name(), differs));
 }
 
-Catalog::SchemaPointer Catalog::alter(std::string_view name, const Alteration& alteration) {
-  SchemaPointer existing = find(name);
+Catalog::Schemas Catalog::alter(std::string_view name, const Alteration& alteration) {
+  const SchemaPointer existing = find(name);
   if (!existing) throw no_such_space(name);
   Definition definition = existing->definition();
   if (!alteration.add_fields.empty()) add_fields(definition, *existing, alteration.add_fields);
   for (const Index& index : alteration.drop_indexes) drop_index(definition, index);
   for (const Index& index : alteration.add_indexes) definition.options.indexes.push_back(index);
-  auto schema = std::make_shared<const engine::Schema>(std::move(definition), existing->id(),
-                                                       existing->version() + 1);
-  if (schema->definition() == existing->definition()) return existing;
-  return spaces_[schema->name()] = schema;
+  return install(next_version(existing, std::move(definition)), false);
+}
+
+Catalog::Schemas Catalog::install(const SchemaPointer& schema, bool makes_dead_letters) {
+  Schemas schemas{schema};
+  const std::string& letters = schema->definition().options.dead_letter;
+  if (!letters.empty() && (makes_dead_letters || find(letters))) {
+    schemas.insert(schemas.begin(), dead_letters_for(*schema, std::max(last_id_, schema->id()) + 1));
+  }
+  std::erase_if(schemas, [&](const SchemaPointer& one) { return one == find(one->name()); });
+  for (const SchemaPointer& one : schemas) {
+    spaces_[one->name()] = one;
+    last_id_ = std::max(last_id_, one->id());
+  }
+  return schemas;
+}
+
+// A bag that exists already may have options and further fields of its own.
+Catalog::SchemaPointer Catalog::dead_letters_for(const engine::Schema& source, engine::SpaceId free_id) const {
+  const SpaceOptions& options = source.definition().options;
+  Definition wanted{options.dead_letter, source.definition().fields, {}, {.is_volatile = options.is_volatile}};
+  for (Field& field : wanted.fields) field.required = false;
+  wanted.fields.push_back({std::string(dead_letter_reason), Type::text});
+  wanted.fields.push_back({std::string(dead_letter_deliveries), Type::integer});
+  wanted.fields.push_back({std::string(dead_letter_failed_at), Type::timestamp});
+  auto fresh = std::make_shared<const engine::Schema>(wanted, free_id);
+
+  const auto refuse = [&](std::string_view why) {
+    throw Error(ErrorCode::definition_conflict,
+                fmt::format("{} can't be the dead-letter space of {}: {}", wanted.name, source.name(), why));
+  };
+  for (const auto& [name, other] : spaces_) {
+    if (name != source.name() && other->definition().options.dead_letter == wanted.name) {
+      refuse(fmt::format("it is that of {}", name));
+    }
+  }
+  const SchemaPointer existing = find(wanted.name);
+  if (!existing) return fresh;
+  Definition definition = existing->definition();
+  if (!existing->is_bag() || !existing->fixed_columns().empty()) refuse("it is not a plain bag");
+  if (definition.options.is_volatile && !options.is_volatile) refuse("it is volatile");
+  for (const Field& field : wanted.fields) {
+    const auto column = existing->find(field.name);
+    if (!column) {
+      definition.fields.push_back(field);
+    } else if (existing->type(*column) != field.type) {
+      refuse(fmt::format("it has {}", describe(existing->columns()[*column])));
+    }
+  }
+  return next_version(existing, std::move(definition));
 }
 
 engine::SpaceId Catalog::drop(std::string_view name) {

@@ -19,13 +19,17 @@ class Catalog {
   /// Null if there is none.
   SchemaPointer find(std::string_view name) const;
 
-  /// Each gives the space's schema afterwards, which is the same pointer if nothing changed.
-  SchemaPointer create(Definition definition);
-  SchemaPointer alter(std::string_view name, const Alteration& alteration);
+  /// Each gives the schemas that are new: the space's, its dead-letter space's, both or neither.
+  using Schemas = std::vector<SchemaPointer>;
+  Schemas create(Definition definition);
+  Schemas alter(std::string_view name, const Alteration& alteration);
 
   engine::SpaceId drop(std::string_view name);
 
  private:
+  SchemaPointer dead_letters_for(const engine::Schema& source, engine::SpaceId free_id) const;
+  Schemas install(const SchemaPointer& schema, bool makes_dead_letters);
+
   std::map<std::string, SchemaPointer, std::less<>> spaces_;
   engine::SpaceId last_id_;
 };

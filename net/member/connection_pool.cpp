@@ -1,5 +1,7 @@
 #include "net/member/connection_pool.h"
 
+#include <algorithm>
+
 namespace tuplegrid::net {
 namespace {
 
@@ -7,23 +9,23 @@ constexpr std::size_t connections_a_shard = 8;
 
 }  // namespace
 
-ConnectionPool::ConnectionPool(Address address, engine::SessionId session, std::size_t shard_count,
-                               GridOptions options)
-    : address_(std::move(address)),
-      session_(session),
-      options_(std::move(options)),
-      stocks_(shard_count) {}
+ConnectionPool::ConnectionPool(Address address, const Hello& hello, std::size_t shard_count, Duration poll, Duration patience)
+    : address_(std::move(address)), hello_(hello), poll_(poll), patience_(patience), stocks_(shard_count) {}
 
 DirectConnection* ConnectionPool::borrow(ShardId shard) {
   std::unique_lock lock(mutex_);
   Stock& stock = stocks_[shard];
   if (stock.idle.empty() && stock.made < connections_a_shard && !shut_) {
-    // If connecting fails, the place stays taken, and later calls soon stop trying.
     ++stock.made;
     lock.unlock();
-    auto made = std::make_unique<DirectConnection>(address_, Hello{session_, shard}, options_);
-    lock.lock();
-    stock.idle.push_back(connections_.emplace_back(std::move(made)).get());
+    try {
+      auto made = std::make_unique<DirectConnection>(address_, Hello{hello_.session, shard, hello_.generation}, poll_, patience_);
+      lock.lock();
+      stock.idle.push_back(connections_.emplace_back(std::move(made)).get());
+    } catch (const Error&) {
+      // The channels may still serve. The place stays taken, so later calls soon stop trying.
+      return nullptr;
+    }
   }
   if (stock.idle.empty() || shut_) return nullptr;
   DirectConnection* const connection = stock.idle.back();
@@ -32,10 +34,30 @@ DirectConnection* ConnectionPool::borrow(ShardId shard) {
   return connection;
 }
 
-void ConnectionPool::give_back(ShardId shard, DirectConnection* connection) {
-  const std::lock_guard lock(mutex_);
-  stocks_[shard].idle.push_back(connection);
-  if (--lent_ == 0) all_back_.notify_all();
+bool ConnectionPool::Loan::cover(std::span<const Call> calls) {
+  return std::ranges::all_of(calls, [&](const Call& call) {
+    DirectConnection*& connection = by_shard_[call.shard];
+    if (connection != nullptr) return true;
+    connection = pool_.borrow(call.shard);
+    if (connection != nullptr) borrowed_.push_back(connection);
+    return connection != nullptr;
+  });
+}
+
+void ConnectionPool::Loan::exchange(std::span<Call> calls) {
+  for (Call& call : calls) by_shard_[call.shard]->add(call);
+  DirectConnection::exchange(borrowed_);
+}
+
+void ConnectionPool::Loan::end() {
+  if (borrowed_.empty()) return;
+  const std::lock_guard lock(pool_.mutex_);
+  for (std::size_t shard = 0; shard < by_shard_.size(); ++shard) {
+    if (by_shard_[shard] != nullptr) pool_.stocks_[shard].idle.push_back(by_shard_[shard]);
+  }
+  pool_.lent_ -= borrowed_.size();
+  borrowed_.clear();
+  if (pool_.lent_ == 0) pool_.all_back_.notify_all();
 }
 
 void ConnectionPool::shut() {

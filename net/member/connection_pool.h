@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -12,12 +14,29 @@ namespace tuplegrid::net {
 /// A session's direct connections, a few for each shard, made as blocking calls need them.
 class ConnectionPool {
  public:
-  ConnectionPool(Address address, engine::SessionId session, std::size_t shard_count,
-                 GridOptions options);
+  ConnectionPool(Address address, const Hello& hello, std::size_t shard_count, Duration poll, Duration patience);
 
-  /// Null if the shard's are all in use, or the pool is shut. Throws if a new one can't be made.
-  DirectConnection* borrow(ShardId shard);
-  void give_back(ShardId shard, DirectConnection* connection);
+  /// The connections of one call, which go back when it ends.
+  class Loan {
+   public:
+    explicit Loan(ConnectionPool& pool) : pool_(pool), by_shard_(pool.stocks_.size()) {}
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() { end(); }
+
+    /// Borrows one for each shard that the calls go to. False if some can't be had.
+    bool cover(std::span<const Call> calls);
+
+    /// See `DirectConnection::exchange`.
+    void exchange(std::span<Call> calls);
+
+    void end();
+
+   private:
+    ConnectionPool& pool_;
+    absl::InlinedVector<DirectConnection*, 4> by_shard_;
+    absl::InlinedVector<DirectConnection*, 4> borrowed_;
+  };
 
   /// Makes the calls under way fail, and lends no more.
   void shut();
@@ -31,9 +50,12 @@ class ConnectionPool {
     std::size_t made = 0;
   };
 
+  DirectConnection* borrow(ShardId shard);
+
   Address address_;
-  engine::SessionId session_;
-  GridOptions options_;
+  Hello hello_;
+  Duration poll_;
+  Duration patience_;
   std::mutex mutex_;
   std::condition_variable all_back_;
   std::vector<Stock> stocks_;

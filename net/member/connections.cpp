@@ -51,13 +51,12 @@ class Connections::Connection final : public Tracked, ReplySink {
   void deliver(const Reply& reply) override { send(reply); }
 
   void on_request(const Request& request) override {
-    ReplySink* const sink = request.number != 0 ? this : nullptr;
-    owner().member_.submit(hello_.shard, {hello_.session, sink}, request);
+    owner().member_.submit(hello_.shard, {hello_.session, nullptr, &line_}, request);
   }
 
   void on_closed(std::string_view why) override {
     if (const auto shard = owner().member_.shard(hello_.shard).enter()) {
-      shard->forget(hello_.session, *this);
+      shard->close(line_);
     }
     Tracked::on_closed(why);
   }
@@ -67,6 +66,7 @@ class Connections::Connection final : public Tracked, ReplySink {
   }
 
   Hello hello_;
+  Line line_{*this, hello_.generation};
 };
 
 class Connections::Greeting final : public Tracked {

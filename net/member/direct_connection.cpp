@@ -23,16 +23,15 @@ bool moved(ssize_t count) {
 }  // namespace
 
 DirectConnection::DirectConnection(const Address& address, const Hello& hello,
-                                   const GridOptions& options)
-    : socket_(Socket::connect(address, options.session_timeout)), poller_(options.poll) {
+                                   Duration poll, Duration patience)
+    : socket_(Socket::connect(address, patience)), poller_(poll) {
   const engine::Buffer body = hello.encode();
-  Call call{hello.shard, {.verb = Verb::hello, .number = 1, .body = body.view()}};
-  add(call);
+  Call greeting{hello.shard, {.verb = Verb::hello, .number = 1, .body = body.view()}};
   try {
-    DirectConnection* const self = this;
-    exchange({&self, 1}, options.session_timeout);
-    throw_first_error({&call, 1});
-    shard_count_ = call.answer.count;
+    call(greeting, patience);
+    // The shard counts replies from here on.
+    received_ = 0;
+    shard_count_ = greeting.answer.count;
     if (shard_count_ == 0 || shard_count_ > engine::partition_count) {
       throw Error(ErrorCode::protocol, "its answer is malformed");
     }
@@ -40,6 +39,13 @@ DirectConnection::DirectConnection(const Address& address, const Hello& hello,
     throw Error(error.code(), fmt::format("no Tuplegrid server answers at {}: {}",
                                           address.to_string(), error.what()));
   }
+}
+
+void DirectConnection::call(Call& call, Duration timeout) {
+  add(call);
+  DirectConnection* const self = this;
+  exchange({&self, 1}, timeout);
+  throw_first_error({&call, 1});
 }
 
 void DirectConnection::add(Call& call) {
@@ -50,6 +56,7 @@ void DirectConnection::add(Call& call) {
   calls_.resize(call.request.number - first_number_);
   calls_.push_back(&call);
   ++unanswered_;
+  call.request.acknowledged = received_;
   writer_.add(call.request);
 }
 
@@ -58,6 +65,7 @@ void DirectConnection::on_reply(const Reply& reply) {
   if (at >= calls_.size() || calls_[at] == nullptr) {
     throw reply.failed() ? reply.to_error() : Error(ErrorCode::protocol, "a reply came unasked");
   }
+  ++received_;
   calls_[at]->answer.add(reply);
   if (!reply.last) return;
   std::exchange(calls_[at], nullptr)->request.number = 0;

@@ -16,11 +16,14 @@ namespace tuplegrid::net {
 class DirectConnection {
  public:
   /// Connects and says hello. Throws `unavailable` or `protocol`.
-  DirectConnection(const Address& address, const Hello& hello, const GridOptions& options);
+  DirectConnection(const Address& address, const Hello& hello, Duration poll, Duration patience);
 
   std::size_t shard_count() const { return shard_count_; }
 
-  /// Adds a call to the next `exchange`. The numbers of one exchange's calls must be consecutive.
+  /// Makes one call, and throws its error.
+  void call(Call& call, Duration timeout);
+
+  /// Adds a call to the next `exchange`. The numbers of one exchange's calls must rise.
   void add(Call& call);
 
   /// Sends the calls on all these connections, and waits for all their answers. If it throws, the
@@ -46,6 +49,7 @@ class DirectConnection {
   std::vector<Call*> calls_;
   std::uint64_t first_number_ = 0;
   std::size_t unanswered_ = 0;
+  std::uint64_t received_ = 0;
   std::size_t shard_count_ = 0;
 };
 

@@ -2,8 +2,6 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include <random>
-
 #include "net/client/client.h"
 #include "net/member/countdown.h"
 
@@ -43,10 +41,11 @@ class EmbeddedLink final : public Link {
   EmbeddedLink(std::shared_ptr<Member> member, Duration poll)
       : member_(member->shared_from_this()), keeps_running_(std::move(member)), poll_(poll) {
     std::vector<Call> calls =
-        to_each_shard({.verb = Verb::open_session, .timeout = forever}, shard_count());
+        to_each_shard({.verb = Verb::open_session, .timeout = forever, .routed_for = shard_count()});
     submit(calls);
   }
 
+  engine::SessionId session() const override { return session_; }
   std::size_t shard_count() const override { return member_->shard_count(); }
   engine::Time now() const override { return system_time(); }
 
@@ -62,7 +61,7 @@ class EmbeddedLink final : public Link {
   void start(ShardId shard, const Request& request, ReplyHandler handler) override {
     if (closed_) return handler ? handler(Reply::of(grid_closed())) : void();
     member_->submit(
-        shard, {session_, handler ? new HandlerSink(std::move(handler)) : nullptr, true}, request);
+        shard, {session_, handler ? new HandlerSink(std::move(handler)) : nullptr}, request);
   }
 
   std::unique_ptr<Link> new_session(const GridOptions& options) override {
@@ -74,7 +73,7 @@ class EmbeddedLink final : public Link {
   void close() override {
     const std::lock_guard lock(mutex_);
     if (closed_.exchange(true)) return;
-    std::vector<Call> calls = to_each_shard({.verb = Verb::end_session}, shard_count());
+    std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .routed_for = shard_count()});
     submit(calls);
     keeps_running_.reset();
   }
@@ -85,7 +84,7 @@ class EmbeddedLink final : public Link {
     absl::InlinedVector<AnswerSink, 4> sinks;
     sinks.reserve(calls.size());
     for (Call& call : calls) {
-      member_->submit(call.shard, {session_, &sinks.emplace_back(call.answer, unanswered), true},
+      member_->submit(call.shard, {session_, &sinks.emplace_back(call.answer, unanswered)},
                       call.request);
     }
     unanswered.wait(poll_);
@@ -94,17 +93,12 @@ class EmbeddedLink final : public Link {
   std::shared_ptr<Member> member_;
   std::shared_ptr<Member> keeps_running_;
   Duration poll_;
-  engine::SessionId session_ = new_session_id();
+  engine::SessionId session_ = random_id();
   std::mutex mutex_;
   std::atomic<bool> closed_ = false;
 };
 
 }  // namespace
-
-engine::SessionId new_session_id() {
-  std::random_device device;
-  return std::uniform_int_distribution<engine::SessionId>(1)(device);
-}
 
 Grid open_embedded(std::shared_ptr<Member> member, const GridOptions& options) {
   auto link = std::make_unique<EmbeddedLink>(std::move(member), options.poll);

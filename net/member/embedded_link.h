@@ -10,6 +10,4 @@ namespace tuplegrid::net {
 /// A session with a member in this process. A request runs on its caller's thread.
 Grid open_embedded(std::shared_ptr<Member> member, const GridOptions& options);
 
-engine::SessionId new_session_id();
-
 }  // namespace tuplegrid::net

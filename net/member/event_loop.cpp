@@ -5,6 +5,7 @@
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <future>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -17,6 +18,11 @@ engine::Time system_time() {
   static const engine::Time offset =
       std::chrono::system_clock::now().time_since_epoch() - steady_clock::now().time_since_epoch();
   return offset + steady_clock::now().time_since_epoch();
+}
+
+std::uint64_t random_id() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>(1)(device);
 }
 
 struct EventLoop::State {

@@ -5,6 +5,8 @@
 #include <list>
 
 #include "engine/definition_codec.h"
+#include "net/member/coordinator.h"
+#include "net/member/memory_limit.h"
 #include "net/protocol/link.h"
 
 namespace tuplegrid::net {
@@ -42,10 +44,12 @@ Member::Member(const MemberSetup& setup) : on_shutdown_(setup.on_shutdown) {
   CommitterFactory make_committer = setup.make_committer;
   if (setup.journal) {
     auto journal = std::make_shared<JournalThread>(*setup.journal, stores, options.on_recovery);
+    grid_ = journal->grid();
     make_committer = [journal](ShardThread& shard) { return journal->attach(shard); };
   }
   catalog_.emplace(*stores[0]);
-  const ShardOptions shard{options.listener_budget_bytes / options.threads};
+  const ShardOptions shard{grid_, options.listener_budget_bytes / options.threads};
+  shard.memory->limit_bytes = options.max_memory_bytes ? *options.max_memory_bytes : default_memory_limit();
   for (auto& store : stores) {
     shards_.push_back(
         std::make_unique<ShardThread>(std::move(store), shard, setup.poll, make_committer));
@@ -56,13 +60,14 @@ void Member::stop() {
   for (const auto& shard : shards_) shard->stop();
 }
 
-void Member::submit(ShardId shard, const Sender& sender, const Request& request) {
-  if (request.verb >= Verb::create && request.verb <= Verb::shut_down) {
-    return administer(shard, sender, request);
+void Member::submit(ShardId shard, Sender sender, const Request& request) {
+  {
+    const ShardThread::Visit visit = shards_[shard]->enter();
+    if (!visit) return sender.refuse(request, grid_closed());
+    if (sender.line != nullptr && !visit->admit(sender, request)) return;
+    if (request.verb < Verb::create || request.verb > Verb::commit) return visit->handle(sender, request);
   }
-  if (const ShardThread::Visit visit = shards_[shard]->enter())
-    return visit->handle(sender, request);
-  if (sender.sink != nullptr) sender.sink->deliver(Reply::of(grid_closed()));
+  request.verb == Verb::commit ? coordinate(*this, shard, sender, request) : administer(shard, sender, request);
 }
 
 void Member::administer(ShardId shard, const Sender& sender, const Request& request) {
@@ -82,9 +87,9 @@ void Member::administer(ShardId shard, const Sender& sender, const Request& requ
   if (const ShardThread::Visit visit = shards_[shard]->enter()) {
     visit->reply(sender, request,
                  answer.error ? Reply::of(*answer.error)
-                              : Reply{.body = answer.body.view(), .definition = answer.definition});
-  } else if (sender.sink != nullptr) {
-    sender.sink->deliver(Reply::of(grid_closed()));
+                              : Reply{.count = grid_, .body = answer.body.view(), .definition = answer.definition}, request.verb == Verb::shut_down);
+  } else {
+    sender.refuse(request, grid_closed());
   }
   if (request.verb == Verb::shut_down && on_shutdown_) on_shutdown_();
 }
@@ -106,23 +111,26 @@ std::string Member::change_catalog(const Request& request) {
   if (request.verb != Verb::lookup) {
     if (const auto shard = shards_[0]->enter()) shard->require_writable();
   }
-  Catalog::SchemaPointer before;
-  Catalog::SchemaPointer schema;
+  if (request.verb == Verb::drop) {
+    const engine::SpaceId id = catalog_->drop(request.body);
+    return in_all_shards([&](const auto& shard) { shard->drop(id); }), "";
+  }
+  std::string name(request.verb == Verb::lookup ? request.body : "");
+  Catalog::Schemas changed;
   if (request.verb == Verb::create) {
     Definition definition = engine::decode_definition(request.body);
-    before = catalog_->find(definition.name);
-    schema = catalog_->create(std::move(definition));
+    name = definition.name;
+    changed = catalog_->create(std::move(definition));
   } else if (request.verb == Verb::alter) {
-    const auto [name, alteration] = AlterationOf::decode(request.body);
-    before = catalog_->find(name);
-    schema = catalog_->alter(name, alteration);
-  } else if (request.verb == Verb::drop) {
-    const engine::SpaceId id = catalog_->drop(request.body);
-    in_all_shards([&](const auto& shard) { shard->drop(id); });
-  } else {
-    before = schema = catalog_->find(request.body);
+    const auto [space, alteration] = AlterationOf::decode(request.body);
+    changed = catalog_->alter(space, alteration);
   }
-  if (schema != before) in_all_shards([&](const auto& shard) { shard->define(schema); });
+  if (!changed.empty()) {
+    in_all_shards([&](const auto& shard) {
+      for (const Catalog::SchemaPointer& schema : changed) shard->define(schema);
+    });
+  }
+  const Catalog::SchemaPointer schema = catalog_->find(name);
   return schema ? encode_schema(*schema) : "";
 }
 

@@ -36,7 +36,7 @@ class Member : public std::enable_shared_from_this<Member> {
   ShardThread& shard(ShardId id) const { return *shards_[id]; }
 
   /// Any request but `hello`, from any thread that isn't in a shard.
-  void submit(ShardId shard, const Sender& sender, const Request& request);
+  void submit(ShardId shard, Sender sender, const Request& request);
 
  private:
   void stop();
@@ -47,6 +47,7 @@ class Member : public std::enable_shared_from_this<Member> {
   void in_all_shards(Change change);
 
   std::vector<std::unique_ptr<ShardThread>> shards_;
+  std::uint64_t grid_ = random_id();
   std::mutex catalog_mutex_;
   std::optional<Catalog> catalog_;
   std::function<void()> on_shutdown_;

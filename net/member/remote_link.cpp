@@ -1,71 +1,50 @@
 #include "net/member/remote_link.h"
 
-#include <absl/container/inlined_vector.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "net/client/client.h"
 #include "net/member/countdown.h"
-#include "net/member/embedded_link.h"
 
 namespace tuplegrid {
 namespace net {
 namespace {
 
-constexpr unsigned beats_a_timeout = 4;
+using namespace std::chrono_literals;
+
+// A silent connection is given up after half the session's timeout, while there is still a session
+// to resume.
+constexpr unsigned beats_a_timeout = 8;
+constexpr Duration first_pause = 5ms;
+constexpr Duration longest_pause = 250ms;
 
 bool may_have_an_effect(Verb verb) {
-  return verb == Verb::operate || verb == Verb::next || verb == Verb::clear ||
+  return verb == Verb::operate || verb == Verb::commit || verb == Verb::next || verb == Verb::clear ||
          (verb >= Verb::create && verb <= Verb::drop);
+}
+
+/// A listener waits for as long as it takes, once its caller has been told that it is listening.
+bool is_patient(const Request& request) {
+  return request.verb == Verb::listen && (request.parts_received > 0 || request.timeout == forever);
+}
+
+bool is_misrouted(const Request& request, std::size_t shard_count) {
+  return request.routed_for != 0 && request.routed_for != shard_count;
+}
+
+bool says_session_lost(const Call& call) {
+  return call.answer.error && call.answer.error->code() == ErrorCode::session_lost;
 }
 
 }  // namespace
 
-class RemoteLink::ShardChannel final : public Channel {
- public:
-  ShardChannel(RemoteLink& link, Socket socket)
-      : Channel(link.loop_, std::move(socket)), link_(link) {}
-
-  /// How many heartbeats have gone by since the server was last heard.
-  unsigned count_beat() { return silent_beats_++; }
-
- private:
-  void on_received(FrameReader& frames) override {
-    silent_beats_ = 0;
-    const std::lock_guard lock(link_.mutex_);
-    frames.read_replies([this](const Reply& reply) { link_.on_reply(reply); });
-  }
-  void on_closed(std::string_view why) override { link_.lose_connection(why); }
-
-  RemoteLink& link_;
-  unsigned silent_beats_ = 0;
-};
-
 RemoteLink::RemoteLink(const Address& address, const GridOptions& options)
     : address_(address), options_(options), loop_(options.poll) {
-  using namespace std::chrono_literals;
   if (options.session_timeout < 100ms || options.session_timeout > 1h) {
     throw Error(ErrorCode::invalid_argument, "the session timeout is from 100 ms to an hour");
   }
-  const engine::SessionId session = new_session_id();
-  std::vector<Socket> sockets;
-  for (std::size_t count = 1; sockets.size() < count;) {
-    DirectConnection connection(address, {session, static_cast<ShardId>(sockets.size())}, options);
-    count = connection.shard_count();
-    Call call{0, {.verb = Verb::open_session, .number = 1, .timeout = options.session_timeout}};
-    connection.add(call);
-    DirectConnection* const only = &connection;
-    DirectConnection::exchange({&only, 1}, options.session_timeout);
-    throw_first_error({&call, 1});
-    sockets.push_back(connection.release());
-  }
-  pool_.emplace(address, session, sockets.size(), options);
-  for (Socket& socket : sockets)
-    channels_.push_back(std::make_shared<ShardChannel>(*this, std::move(socket)));
-  loop_.post([this] {
-    for (const auto& channel : channels_) channel->start();
-    loop_.set_alarm(now() + options_.session_timeout / beats_a_timeout, [this] { beat(); });
-  });
+  auto first = std::make_shared<Attachment>(address, Hello{random_id()}, options, options.session_timeout);
+  loop_.run([&] { attach(std::move(first)); });
 }
 
 RemoteLink::~RemoteLink() { close(); }
@@ -75,135 +54,216 @@ std::unique_ptr<Link> RemoteLink::new_session(const GridOptions& options) {
   return std::make_unique<RemoteLink>(address_, options);
 }
 
+void RemoteLink::on_new_session(std::function<void()> notify) {
+  const std::lock_guard lock(mutex_);
+  on_new_session_ = std::move(notify);
+}
+
 void RemoteLink::call(std::span<Call> calls) {
   if (closing_) {
     for (Call& call : calls) call.answer.error = grid_closed();
-  } else if (operating_ > 0 || !call_directly(calls)) {
-    call_in_background(calls);
+    return;
   }
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Attachment> attachment = keeping_order_ == 0 ? attachment_ : nullptr;
+  lock.unlock();
+  if (attachment && call_directly(*attachment, calls)) return;
+  for (Call& call : calls) call.request.number = ++numbers_;
+  call_in_background(calls, nullptr);
 }
 
-bool RemoteLink::call_directly(std::span<Call> calls) {
-  absl::InlinedVector<DirectConnection*, 4> by_shard(shard_count());
-  absl::InlinedVector<DirectConnection*, 4> borrowed;
-  const auto has_connection = [&](const Call& call) {
-    DirectConnection*& connection = by_shard[call.shard];
-    if (connection == nullptr && (connection = pool_->borrow(call.shard)) != nullptr) {
-      borrowed.push_back(connection);
-    }
-    return connection != nullptr;
-  };
-  bool sent = false;
+bool RemoteLink::call_directly(Attachment& attachment, std::span<Call> calls) {
+  const auto misrouted = [&](const Call& call) { return is_misrouted(call.request, attachment.shard_count()); };
+  if (std::ranges::any_of(calls, misrouted)) return false;
+  ConnectionPool::Loan loan(attachment.pool());
+  if (!loan.cover(calls)) return false;
+  std::uint64_t number = numbers_.fetch_add(calls.size());
+  for (Call& call : calls) call.request.number = ++number;
   try {
-    if ((sent = std::ranges::all_of(calls, has_connection))) {
-      std::uint64_t number = numbers_.fetch_add(calls.size());
-      for (Call& call : calls) {
-        call.request.number = ++number;
-        by_shard[call.shard]->add(call);
-      }
-      DirectConnection::exchange(borrowed);
-    }
+    loan.exchange(calls);
+    if (std::ranges::any_of(calls, says_session_lost)) on_lost(attachment, "its session has ended");
   } catch (const Error& error) {
-    // If it is only that no further connection can be made, the channels still serve.
-    if (sent) lose_connection(error.what());
-    const std::lock_guard lock(mutex_);
-    for (Call& call : calls) {
-      if (sent && call.request.number != 0) call.answer.error = fate_of(call.request.verb);
-    }
+    on_lost(attachment, error.what());
+    call_in_background(calls, &loan);
   }
-  for (ShardId shard = 0; shard < by_shard.size(); ++shard) {
-    if (by_shard[shard] != nullptr) pool_->give_back(shard, by_shard[shard]);
-  }
-  return sent;
+  return true;
 }
 
-void RemoteLink::call_in_background(std::span<Call> calls) {
-  Countdown unanswered(calls.size());
+// Calls that were under way on a lost loan must be pending before it ends: reconnecting waits for it.
+void RemoteLink::call_in_background(std::span<Call> calls, ConnectionPool::Loan* lost) {
+  const auto is_unanswered = [](const Call& call) { return call.request.number != 0; };
+  Countdown unanswered(std::ranges::count_if(calls, is_unanswered));
+  std::unique_lock lock(mutex_);
   for (Call& call : calls) {
-    send(call.shard, call.request, false, [&](const Reply& reply) {
+    if (!is_unanswered(call)) continue;
+    call.request.parts_received = call.answer.parts;
+    const auto handler = [&](const Reply& reply) {
       call.answer.add(reply);
       if (reply.last) unanswered.count_down();
-    });
+    };
+    enqueue({.shard = call.shard, .request = call.request, .handler = handler, .was_sent = lost != nullptr});
   }
+  lock.unlock();
+  if (lost != nullptr) lost->end();
   unanswered.wait(options_.poll);
 }
 
 void RemoteLink::start(ShardId shard, const Request& request, ReplyHandler handler) {
   if (closing_) return handler ? handler(Reply::of(grid_closed())) : void();
-  send(shard, request, request.verb == Verb::operate, std::move(handler));
+  Pending pending{shard, request, std::move(handler), request.verb == Verb::operate};
+  const std::lock_guard lock(mutex_);
+  pending.request.number = ++numbers_;
+  enqueue(std::move(pending));
 }
 
-void RemoteLink::send(ShardId shard, Request request, bool keeps_order, ReplyHandler handler) {
-  std::unique_lock lock(mutex_);
-  if (failure_) {
-    const Error failure = *failure_;
-    lock.unlock();
-    return handler ? handler(Reply::of(failure)) : void();
+void RemoteLink::enqueue(Pending pending) {
+  if (pending.keeps_order) ++keeping_order_;
+  if (attachment_ && is_misrouted(pending.request, shard_count_)) return fail(pending, session_lost());
+  if (!attachment_ && (closing_ || (has_given_up_ && !is_patient(pending.request)))) {
+    return fail(pending, outage_.value_or(grid_closed()));
   }
-  request.number = handler ? ++numbers_ : 0;
-  if (handler) pending_[request.number] = {request.verb, keeps_order, std::move(handler)};
-  if (keeps_order) ++operating_;
-  lock.unlock();
-  channels_[shard]->send(request);
+  if (attachment_) transmit(pending);
+  const std::uint64_t number = pending.request.number;
+  pending_.emplace(number, std::move(pending));
 }
 
-void RemoteLink::on_reply(const Reply& reply) {
-  const auto found = pending_.find(reply.number);
-  if (found == pending_.end()) {
-    if (failure_) return;
-    throw reply.failed() ? reply.to_error() : Error(ErrorCode::protocol, "a reply came unasked");
-  }
-  if (reply.last && found->second.keeps_order) --operating_;
-  found->second.handler(reply);
-  if (reply.last) pending_.erase(found);
+void RemoteLink::transmit(Pending& pending) {
+  pending.request.body = pending.body.view();
+  pending.was_sent = true;
+  attachment_->send(pending.shard, pending.request);
 }
 
-void RemoteLink::beat() {
-  for (ShardId shard = 0; shard < channels_.size(); ++shard) {
-    if (channels_[shard]->count_beat() > beats_a_timeout) return lose_connection("it is silent");
-    send(shard, {.verb = Verb::heartbeat}, false, [this](const Reply& reply) {
-      if (reply.error != ErrorCode::session_lost || closing_) return;
-      // The other shards must end the session too, and they will once the heartbeats stop.
-      loop_.post([this, error = reply.to_error()] { fail(error); });
-    });
-  }
-  loop_.set_alarm(now() + options_.session_timeout / beats_a_timeout, [this] { beat(); });
+void RemoteLink::pass_on(Pending& pending, const Reply& reply) {
+  ++pending.request.parts_received;
+  if (reply.last && pending.keeps_order) --keeping_order_;
+  if (pending.handler) pending.handler(reply);
 }
 
-void RemoteLink::lose_connection(std::string_view why) {
-  fail({ErrorCode::unavailable,
-        fmt::format("the connection to {} is lost: {}", address_.to_string(), why)});
+void RemoteLink::fail(Pending& pending, const Error& why) {
+  const bool is_in_doubt = pending.was_sent && may_have_an_effect(pending.request.verb);
+  pass_on(pending, Reply::of(is_in_doubt ? outcome_unknown(why) : why));
 }
 
-Error RemoteLink::fate_of(Verb verb) const {
-  const Error failure = failure_.value_or(grid_closed());
-  return may_have_an_effect(verb) ? outcome_unknown(failure) : failure;
-}
-
-void RemoteLink::fail(const Error& error) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (failure_) return;
-    failure_ = error;
-    for (auto& [number, pending] : std::exchange(pending_, {})) {
-      pending.handler(Reply::of(fate_of(pending.verb)));
+void RemoteLink::fail_where(const std::function<bool(const Pending&)>& test, const Error& why) {
+  for (auto at = pending_.begin(); at != pending_.end();) {
+    if (!test(at->second)) {
+      ++at;
+      continue;
     }
+    fail(at->second, why);
+    at = pending_.erase(at);
   }
-  pool_->shut();
-  loop_.post([this] {
-    for (const auto& channel : channels_) channel->close("the session has ended");
+}
+
+void RemoteLink::on_replies(Attachment& attachment, const std::function<void(const ReplyHandler&)>& read) {
+  const std::lock_guard lock(mutex_);
+  // What comes late on a lost attachment is asked for again, and must not count twice.
+  if (&attachment != attachment_.get()) return read([](const Reply&) {});
+  std::optional<Error> trouble;
+  read([&](const Reply& reply) {
+    const auto found = pending_.find(reply.number);
+    if (reply.error == ErrorCode::session_lost || (reply.failed() && found == pending_.end())) {
+      trouble = reply.to_error();
+    }
+    if (found == pending_.end()) return;
+    pass_on(found->second, reply);
+    if (reply.last) pending_.erase(found);
+  });
+  if (trouble) detach(trouble->what());
+}
+
+void RemoteLink::on_lost(Attachment& attachment, std::string_view why) {
+  const std::lock_guard lock(mutex_);
+  if (&attachment == attachment_.get()) detach(why);
+}
+
+void RemoteLink::detach(std::string_view why) {
+  outage_.emplace(ErrorCode::unavailable, fmt::format("the connection to {} is lost: {}", address_.to_string(), why));
+  gives_up_at_ = now() + options_.session_timeout;
+  const std::shared_ptr<Attachment> lost = std::move(attachment_);
+  lost->pool().shut();
+  for (auto& [number, pending] : pending_) {
+    if (pending.request.verb != Verb::listen) continue;
+    pending.handler({.last = false, .count = static_cast<std::uint64_t>(PageMark::stale)});
+  }
+  if (closing_) fail_where([](const Pending&) { return true; }, *outage_);
+  loop_.post([this, lost] {
+    lost->close();
+    lost->pool().await_return();
+    reconnect(first_pause);
   });
 }
 
+void RemoteLink::reconnect(Duration pause) {
+  const Duration patience = std::min<Duration>(options_.session_timeout / 4, 2s);
+  while (!closing_) {
+    try {
+      const Hello hello = session_has_ended_ ? Hello{random_id()} : Hello{session_, 0, ++generation_};
+      return attach(std::make_shared<Attachment>(address_, hello, options_, patience));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::session_lost || std::exchange(session_has_ended_, true)) break;
+    }
+  }
+  if (closing_) return;
+  loop_.set_alarm(now() + pause, [this, pause] { reconnect(std::min(2 * pause, longest_pause)); });
+  const std::lock_guard lock(mutex_);
+  if (has_given_up_ || now() < gives_up_at_) return;
+  // A request that is given up, such as the end of a lock, never arrives. So the session must end.
+  has_given_up_ = session_has_ended_ = true;
+  fail_where([](const Pending& pending) { return !is_patient(pending.request); }, outage_.value_or(grid_closed()));
+}
+
+void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {
+  attachment->start(loop_, *this);
+  loop_.set_alarm(now() + options_.session_timeout / beats_a_timeout, [this] { beat(); });
+  const std::lock_guard lock(mutex_);
+  attachment_ = std::move(attachment);
+  session_ = attachment_->session();
+  shard_count_ = attachment_->shard_count();
+  has_given_up_ = false;
+  if (std::exchange(session_has_ended_, false)) {
+    generation_ = 0;
+    const auto is_void = [&](const Pending& pending) {
+      return pending.was_sent || is_misrouted(pending.request, shard_count_);
+    };
+    fail_where(is_void, session_lost());
+    if (on_new_session_) on_new_session_();
+  }
+  for (auto& [number, pending] : pending_) transmit(pending);
+  for (ShardId shard = 0; generation_ > 0 && shard < shard_count_; ++shard) {
+    attachment_->send(shard, {.verb = Verb::resumed});
+  }
+}
+
+void RemoteLink::beat() {
+  const std::lock_guard lock(mutex_);
+  if (!attachment_) return;
+  if (attachment_->beat() >= beats_a_timeout / 2) return detach("it is silent");
+  loop_.set_alarm(now() + options_.session_timeout / beats_a_timeout, [this] { beat(); });
+}
+
 void RemoteLink::close() {
-  const std::lock_guard lock(close_mutex_);
+  const std::lock_guard one_at_a_time(close_mutex_);
   if (closing_.exchange(true)) return;
-  std::vector<Call> calls = to_each_shard({.verb = Verb::end_session}, shard_count());
-  call_in_background(calls);
+  std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .routed_for = shard_count_});
+  for (Call& call : calls) call.request.number = ++numbers_;
+  call_in_background(calls, nullptr);
+
   // The server has answered every call by now, and an entry that it gave must not be cut off.
-  pool_->await_return();
-  fail(grid_closed());
-  loop_.run([] {});
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Attachment> attachment = attachment_;
+  lock.unlock();
+  if (attachment) attachment->pool().await_return();
+  loop_.run([&] {
+    std::unique_lock last(mutex_);
+    const std::shared_ptr<Attachment> ending = std::move(attachment_);
+    outage_.reset();
+    fail_where([](const Pending&) { return true; }, grid_closed());
+    last.unlock();
+    if (!ending) return;
+    ending->pool().shut();
+    ending->close();
+  });
   loop_.stop();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/btree_map.h>
 
 #include <atomic>
 #include <memory>
@@ -8,22 +8,27 @@
 #include <optional>
 #include <vector>
 
-#include "net/member/channel.h"
-#include "net/member/connection_pool.h"
+#include "net/member/attachment.h"
 #include "net/protocol/link.h"
 
 namespace tuplegrid::net {
 
 /// A session with a server. A blocking call borrows direct connections. Heartbeats, streams,
 /// callback forms and calls that find the pool empty use a channel to each shard, on a thread of
-/// the link's own. When any connection fails, so does the link, for good.
-class RemoteLink final : public Link {
+/// the link's own.
+///
+/// When any connection fails, all are made anew, and each unanswered request is sent again under
+/// its old number, by which the shard knows it (see receipts.h). If the session has ended meanwhile,
+/// those requests fail instead, and the link goes on with a new one.
+class RemoteLink final : public Link, Attachment::Listener {
  public:
   /// Throws `unavailable` or `protocol`.
   RemoteLink(const Address& address, const GridOptions& options);
   ~RemoteLink() override;
 
-  std::size_t shard_count() const override { return channels_.size(); }
+  engine::SessionId session() const override { return session_; }
+  std::size_t shard_count() const override { return shard_count_; }
+  void on_new_session(std::function<void()> notify) override;
   void call(std::span<Call> calls) override;
   void start(ShardId shard, const Request& request, ReplyHandler handler) override;
   engine::Time now() const override { return system_time(); }
@@ -31,39 +36,56 @@ class RemoteLink final : public Link {
   void close() override;
 
  private:
-  class ShardChannel;
   struct Pending {
-    Verb verb;
-    bool keeps_order;
+    ShardId shard;
+    Request request;
     ReplyHandler handler;
+    /// Whether a call on another connection must not overtake it.
+    bool keeps_order = false;
+    bool was_sent = false;
+    engine::Buffer body{request.body};
   };
 
-  bool call_directly(std::span<Call> calls);
-  void call_in_background(std::span<Call> calls);
-  void send(ShardId shard, Request request, bool keeps_order, ReplyHandler handler);
-  void on_reply(const Reply& reply);
-  void beat();
-  void lose_connection(std::string_view why);
-  void fail(const Error& error);
+  bool call_directly(Attachment& attachment, std::span<Call> calls);
+  void call_in_background(std::span<Call> calls, ConnectionPool::Loan* lost);
 
-  /// What a request that was sent, and has no answer, is told after a failure.
-  Error fate_of(Verb verb) const;
+  // These need the mutex to be held.
+  void enqueue(Pending pending);
+  void transmit(Pending& pending);
+  void pass_on(Pending& pending, const Reply& reply);
+  void fail(Pending& pending, const Error& why);
+  void fail_where(const std::function<bool(const Pending&)>& test, const Error& why);
+  void detach(std::string_view why);
+
+  void on_replies(Attachment& attachment, const std::function<void(const ReplyHandler&)>& read) override;
+  void on_lost(Attachment& attachment, std::string_view why) override;
+
+  // These run on the loop.
+  void attach(std::shared_ptr<Attachment> attachment);
+  void reconnect(Duration pause);
+  void beat();
 
   Address address_;
   GridOptions options_;
-  std::optional<ConnectionPool> pool_;
+  std::atomic<engine::SessionId> session_ = 0;
+  std::atomic<std::size_t> shard_count_ = 0;
   std::atomic<std::uint64_t> numbers_ = 1;
-  /// Operations on the channels, which a call on another connection would overtake.
-  std::atomic<std::size_t> operating_ = 0;
+  std::atomic<std::size_t> keeping_order_ = 0;
   std::atomic<bool> closing_ = false;
-
   std::mutex close_mutex_;
-  mutable std::mutex mutex_;
-  absl::flat_hash_map<std::uint64_t, Pending> pending_;
-  std::optional<Error> failure_;
 
   EventLoop loop_;
-  std::vector<std::shared_ptr<ShardChannel>> channels_;
+  std::uint32_t generation_ = 0;
+  bool session_has_ended_ = false;
+
+  std::mutex mutex_;
+  /// Null while the connection is lost.
+  std::shared_ptr<Attachment> attachment_;
+  absl::btree_map<std::uint64_t, Pending> pending_;
+  std::optional<Error> outage_;
+  engine::Time gives_up_at_{};
+  bool has_given_up_ = false;
+  std::function<void()> on_new_session_;
 };
 
 }  // namespace tuplegrid::net

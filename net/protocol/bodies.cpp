@@ -29,6 +29,7 @@ engine::Buffer Hello::encode() const {
   out.put(protocol_version);
   out.put(session);
   out.put(shard);
+  out.put(generation);
   return out;
 }
 
@@ -40,7 +41,7 @@ Hello Hello::decode(std::string_view bytes) {
         fmt::format("the client speaks version {} of the protocol, and the server version {}",
                     version, protocol_version));
   }
-  return {reader.get<engine::SessionId>(), reader.get<ShardId>()};
+  return {reader.get<engine::SessionId>(), reader.get<ShardId>(), reader.get<std::uint32_t>()};
 }
 
 engine::Buffer Selection::encode() const {
@@ -95,12 +96,12 @@ AlterationOf AlterationOf::decode(std::string_view bytes) {
 
 void SpaceCount::append_to(engine::Buffer& out) const {
   out.append_sized(definition);
-  out.put(entries);
-  out.put(locked);
+  for (const std::uint64_t count : {entries, delayed, locked, undeliverable}) out.put(count);
 }
 
 SpaceCount SpaceCount::read(engine::Reader& reader) {
-  return {reader.take_sized(), reader.get<std::uint64_t>(), reader.get<std::uint64_t>()};
+  const auto count = [&] { return reader.get<std::uint64_t>(); };
+  return {reader.take_sized(), count(), count(), count(), count()};
 }
 
 }  // namespace tuplegrid::net

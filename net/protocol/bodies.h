@@ -18,6 +18,8 @@ struct Hello {
   engine::SessionId session = 0;
   /// The shard that the connection is for.
   ShardId shard = 0;
+  /// How often the session has reconnected.
+  std::uint32_t generation = 0;
 
   engine::Buffer encode() const;
   static Hello decode(std::string_view bytes);
@@ -30,7 +32,7 @@ struct Selection {
   browser::BrowserKind kind = browser::BrowserKind::get;
   TimeScope scope = TimeScope::all;
   bool conflate = false;
-  /// A query's most entries, or a listener's most bytes.
+  /// A query's most entries, a listener's most bytes, or a LOCK browser's lease in nanoseconds.
   std::uint64_t limit = UINT64_MAX;
 
   /// Throws `too_large`.
@@ -49,7 +51,9 @@ struct AlterationOf {
 struct SpaceCount {
   std::string_view definition;
   std::uint64_t entries = 0;
+  std::uint64_t delayed = 0;
   std::uint64_t locked = 0;
+  std::uint64_t undeliverable = 0;
 
   void append_to(engine::Buffer& out) const;
   static SpaceCount read(engine::Reader& reader);

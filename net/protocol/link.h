@@ -19,8 +19,10 @@ struct Answer {
   std::uint64_t count = 0;
   engine::Buffer body;
   std::string definition;
+  std::uint64_t parts = 0;
 
   void add(const Reply& reply) {
+    ++parts;
     if (!reply.definition.empty()) definition = reply.definition;
     if (reply.failed()) {
       error = reply.to_error();
@@ -31,6 +33,7 @@ struct Answer {
   }
 
   void clear() {
+    parts = 0;
     error.reset();
     body.clear();
     definition.clear();
@@ -43,9 +46,9 @@ struct Call {
   Answer answer{};
 };
 
-inline std::vector<Call> to_each_shard(const Request& request, std::size_t shard_count) {
-  std::vector<Call> calls(shard_count);
-  for (std::size_t shard = 0; shard < shard_count; ++shard) {
+inline std::vector<Call> to_each_shard(const Request& request) {
+  std::vector<Call> calls(request.routed_for);
+  for (std::size_t shard = 0; shard < calls.size(); ++shard) {
     calls[shard].shard = shard;
     calls[shard].request = request;
   }
@@ -71,7 +74,13 @@ class Link {
  public:
   virtual ~Link() = default;
 
+  /// Both may change when the session is lost. A request that was routed for another number of
+  /// shards is answered with `session_lost`.
+  virtual engine::SessionId session() const = 0;
   virtual std::size_t shard_count() const = 0;
+
+  /// Sets what is called, with a lock held, once the link has begun a new session by itself.
+  virtual void on_new_session(std::function<void()> /*notify*/) {}
 
   /// Sends the requests, and returns once each has its whole answer.
   virtual void call(std::span<Call> calls) = 0;

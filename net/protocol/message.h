@@ -23,17 +23,19 @@ constexpr ShardId shard_of(engine::PartitionId partition, std::size_t shard_coun
 /// What a request asks, with the members of Request that it uses → those of the Reply.
 enum class Verb : std::uint8_t {
   hello,         ///< A connection's first request. body: Hello → count: the number of shards.
-  open_session,  ///< timeout: how long it may be silent.
+  open_session,  ///< timeout: how long it may be silent. After a reconnect it must exist.
+  resumed,  ///< Every request that the client still waits for has been sent again.
   heartbeat,
   end_session,
 
-  create,  ///< body: a definition → definition.
+  create,  ///< body: a definition → definition; count: the grid.
   alter,   ///< body: an alteration.
   drop,    ///< body: a name.
-  lookup,  ///< body: a name → definition, if there is such a space.
+  lookup,  ///< body: a name → definition, if there is such a space; count: the grid.
   backup,  ///< Opens a handle to `fetch` each durable space from each shard, with the space's id
            ///< as its own → body: the changes that define the spaces, then those ids.
   shut_down,
+  commit,  ///< body: the Steps of a transaction.
   list,  ///< → body: this shard's SpaceCount of each space.
 
   operate,  ///< body: Operations; timeout: the wait for a lock → body: Outcomes, in any order.
@@ -54,12 +56,15 @@ enum class Verb : std::uint8_t {
   await,  ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
   interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
   credit,     ///< count: bytes of events that the listener has consumed.
+  catch_up,  ///< Has a listener mark the page that ends what waits for it now.
   close,
 };
 
 enum class PageMark : std::uint8_t {
   none,
   synced,    ///< The initial values end with this page.
+  caught_up,
+  stale,  ///< From the link: the connection is lost.
   overflow,  ///< The listener fell too far behind, and the stream ends here.
 };
 
@@ -77,6 +82,14 @@ struct Request {
   std::uint64_t count = 0;
   Duration timeout{};
   std::string_view body{};
+  /// The grid that `space` is a space of. A server may come back as another.
+  std::uint64_t grid = 0;
+
+  /// The number of shards that the client reckoned with, if it matters. It is not sent.
+  std::size_t routed_for = 0;
+  /// Set by the link: how many replies it has had on this connection, and to this request.
+  std::uint64_t acknowledged = 0;
+  std::uint64_t parts_received = 0;
 };
 
 /// A request gets any number of replies, in order, and then exactly one that is `last`.
@@ -96,10 +109,18 @@ struct Reply {
 };
 
 inline Error grid_closed() { return {ErrorCode::closed, "the grid is closed"}; }
+inline Error session_lost() {
+  return {ErrorCode::session_lost, "the session has ended, since the grid restarted or heard nothing of it for too long"};
+}
 inline Error outcome_unknown(const Error& why) {
   return {ErrorCode::outcome_unknown,
           std::string(why.what()).append("; the request may or may not have taken effect")};
 }
+/// The messages of these two go on from the space's name, which a shard may not know.
+inline Error grid_replaced() {
+  return {ErrorCode::no_such_space, "is of an earlier grid: the server has since started a new one"};
+}
+inline Error space_dropped() { return {ErrorCode::no_such_space, "was dropped"}; }
 inline Error no_such_space(std::string_view name) {
   return {ErrorCode::no_such_space, std::string("there is no space named ").append(name)};
 }
@@ -108,6 +129,9 @@ inline Error no_such_space(std::string_view name) {
 class ReplySink {
  public:
   virtual void deliver(const Reply& reply) = 0;
+
+  /// False while the way to the caller is known to be broken.
+  virtual bool is_listening() const { return true; }
 
  protected:
   ~ReplySink() = default;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/entry_record.h"
+#include "engine/key.h"
 #include "net/protocol/message.h"
 
 // The body of an `operate` request and of its replies. There are many to a frame, so they are
@@ -11,7 +12,7 @@
 
 namespace tuplegrid::net {
 
-/// With what each uses of `row`, `other` and `operand`.
+/// With what each uses of an Operation. All that put a row use the terms too.
 enum class OperationCode : std::uint8_t {
   put,              ///< row
   put_if_absent,    ///< row
@@ -23,14 +24,31 @@ enum class OperationCode : std::uint8_t {
   take_if_version,  ///< key; operand: the version
   update,           ///< key; other: an UpdateMode for each column as a BLOB, then the values
   upsert,           ///< As `update`, and creates the entry
-  lock,             ///< key; operand: the timeout
+  lock,             ///< key; operand: the timeout; terms.life: the lease
   lock_entry,       ///< As `lock`, and waits for there to be an entry
-  complete,         ///< key; operand: the token
-  release,          ///< key; operand: the token; other: a new row, or none
-  abandon,          ///< key; operand: the token. A release after which the delivery still counts
+  // These have a key, and the lock's token as their operand.
+  extend,    ///< terms.life: the lease
+  complete,  ///< Nothing more
+  release,   ///< other: a new row, or none; terms.delay
+  fail,      ///< other: the reason, as its one column
+  abandon,   ///< A release after which the delivery still counts
 };
 
 enum class UpdateMode : char { keep, set, add };
+
+/// How long something lasts, and when it starts. Zero means the default.
+struct Terms {
+  /// Whether a new row keeps the entry's delivery count, times and owner.
+  enum class Extras : std::uint32_t { as_usual, kept, renewed };
+
+  Duration life{};
+  Duration delay{};
+  engine::Time due{};
+  std::uint32_t ephemeral = 0;
+  Extras extras = Extras::as_usual;
+
+  bool operator==(const Terms&) const = default;
+};
 
 inline constexpr std::size_t max_operations_a_request = 1024;
 
@@ -40,27 +58,43 @@ struct Operation {
   std::uint64_t operand = 0;
   engine::Row row{};
   engine::Row other{};
+  /// Where the Terms lie, unaligned, if there are any.
+  const char* terms_at = nullptr;
+
+  Terms terms() const { return terms_at != nullptr ? engine::load<Terms>(terms_at) : Terms(); }
 
   /// Whether `row` is a whole row. Otherwise it is a key.
-  static constexpr bool has_whole_row(OperationCode code) {
-    return code <= OperationCode::take_if_equal;
+  bool has_whole_row() const { return code <= OperationCode::take_if_equal; }
+  bool adds_to(const engine::Schema& schema) const {
+    return code <= OperationCode::put_if_absent && schema.is_bag();
+  }
+  engine::KeyRef key_in(const engine::Schema& schema) const {
+    return has_whole_row() ? engine::KeyRef::within(row, schema) : engine::KeyRef::alone(row);
   }
 
   /// Appends all but the rows, which must follow.
-  static void append_header(engine::Buffer& out, OperationCode code, engine::PartitionId partition,
-                            std::uint64_t operand, bool has_other) {
-    out.put(Header{
-        code,
-        static_cast<std::uint8_t>((operand != 0 ? with_operand : 0) | (has_other ? with_other : 0)),
-        partition});
+  void append_header(engine::Buffer& out, bool has_other) const {
+    const unsigned flags = (operand != 0 ? with_operand : 0) | (has_other ? with_other : 0) |
+                           (terms_at != nullptr ? with_terms : 0);
+    out.put(Header{code, static_cast<std::uint8_t>(flags), partition});
     if (operand != 0) out.put(operand);
+    if (terms_at != nullptr) out.put(terms());
+  }
+
+  void append_to(engine::Buffer& out) const {
+    append_header(out, static_cast<bool>(other));
+    out.append(row.bytes());
+    if (other) out.append(other.bytes());
   }
 
   static Operation read(engine::Reader& reader) {
     const auto header = reader.get<Header>();
-    return {header.code, header.partition,
-            (header.flags & with_operand) != 0 ? reader.get<std::uint64_t>() : 0, read_row(reader),
-            (header.flags & with_other) != 0 ? read_row(reader) : engine::Row()};
+    Operation operation{header.code, header.partition};
+    if ((header.flags & with_operand) != 0) operation.operand = reader.get<std::uint64_t>();
+    if ((header.flags & with_terms) != 0) operation.terms_at = reader.take(sizeof(Terms)).data();
+    operation.row = read_row(reader);
+    if ((header.flags & with_other) != 0) operation.other = read_row(reader);
+    return operation;
   }
 
  private:
@@ -69,8 +103,29 @@ struct Operation {
     std::uint8_t flags;
     engine::PartitionId partition;
   };
-  static constexpr std::uint8_t with_operand = 1;
-  static constexpr std::uint8_t with_other = 2;
+  static constexpr unsigned with_operand = 1;
+  static constexpr unsigned with_other = 2;
+  static constexpr unsigned with_terms = 4;
+};
+
+/// What a transaction does with one key: `get` (nothing), `put`, `put_if_version`, `take`,
+/// `complete` or `release`.
+struct Step {
+  static constexpr Version unread = UINT64_MAX;
+
+  engine::SpaceId space = 0;
+  /// The version that the transaction saw, 0 if it saw no entry, or `unread`.
+  Version seen = unread;
+  Operation operation{};
+
+  void append_to(engine::Buffer& out) const {
+    out.put(space);
+    out.put(seen);
+    operation.append_to(out);
+  }
+  static Step read(engine::Reader& reader) {
+    return {reader.get<engine::SpaceId>(), reader.get<Version>(), Operation::read(reader)};
+  }
 };
 
 /// What came of one operation, or one entry that a browser delivers.

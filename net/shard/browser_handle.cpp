@@ -12,12 +12,12 @@ constexpr std::chrono::milliseconds promise_time(50);
 
 }  // namespace
 
-BrowserHandle::BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues)
+BrowserHandle::BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues, LockKeeper& locks)
     : Handle(place),
-      queues_(queues),
+      queues_(queues), locks_(locks),
       queue_(queues.open(selection)),
       kind_(selection.kind),
-      scope_(selection.scope) {}
+      scope_(selection.scope), lease_(selection.limit < INT64_MAX ? selection.limit : 0) {}
 
 BrowserHandle::~BrowserHandle() {
   unlink();
@@ -42,9 +42,8 @@ void BrowserHandle::on_request(Caller& caller, const Request& request) {
   }
 }
 
-void BrowserHandle::forget() {
-  owed().reset();
-  end_call({});
+void BrowserHandle::resume() {
+  if (owed()) join_queue();
 }
 
 void BrowserHandle::roll_back(const Error& why) {
@@ -65,9 +64,13 @@ void BrowserHandle::begin_call(Caller& caller, const Request& request) {
   limit_ = std::min<std::uint64_t>(request.count, max_delivery);
   ranks_ = request.body;
   may_wait_ = request.timeout > no_wait && verb_ != Verb::peek && ranks_.empty();
-  if (queue_->set().filled() && take_turn()) return;
-  queues_.enqueue(*queue_, *this);
-  if (may_wait_) space().scheduler().after(timeout_, request.timeout);
+  join_queue();
+  if (owed() && may_wait_) space().scheduler().after(timeout_, request.timeout);
+}
+
+void BrowserHandle::join_queue() {
+  if (!is_linked()) queues_.enqueue(*queue_, *this);
+  take_turn();
 }
 
 void BrowserHandle::end_call(const Reply& last) {
@@ -78,12 +81,13 @@ void BrowserHandle::end_call(const Reply& last) {
 }
 
 void BrowserHandle::time_out() {
-  // While the set is being filled, nobody knows yet that there is nothing.
   may_wait_ = false;
-  if (queue_->set().filled()) take_turn();
+  owed()->is_present() ? join_queue() : end_call({});
 }
 
 bool BrowserHandle::take_turn() {
+  if (!owed()->is_present()) return unlink(), true;
+  if (!queue_->is_current()) return false;
   const browser::ReadySet& set = queue_->set();
   if (set.failure()) return end_call(Reply::of(*set.failure())), true;
   if (verb_ == Verb::await && wake()) return end_call({.count = 1}), true;
@@ -148,14 +152,11 @@ void BrowserHandle::deliver(engine::RowId id) {
   queue_->set().returned(stored);
   Outcome outcome{.entry = engine::EntryRecord::of(stored, space().table())};
   if (kind_ == BrowserKind::lock) {
-    engine::Effect locking = space().effect(engine::EffectKind::lock,
-                                            engine::KeyRef::within(stored.row(), space().schema()));
-    locking.extras = space().table().extras(stored);
-    outcome.entry.deliveries = ++locking.extras.deliveries;
-    outcome.version = space().write(stored.partition, owed()->origin, {&locking, 1});
+    ++outcome.entry.deliveries;
+    outcome.version = locks_.grant({space().key_of(stored), stored.partition, &stored, owed()->origin}, true, lease_);
   }
   outcome.append_to(out_);
-  if (kind_ == BrowserKind::take) space().take(stored, owed()->origin);
+  if (kind_ == BrowserKind::take) space().remove(stored, engine::EffectKind::take, owed()->origin);
 }
 
 }  // namespace tuplegrid::net

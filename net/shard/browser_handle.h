@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "net/shard/handle.h"
+#include "net/shard/lock_keeper.h"
 #include "net/shard/ready_queues.h"
 
 namespace tuplegrid::net {
@@ -12,16 +13,17 @@ namespace tuplegrid::net {
 /// times out, so a call that returns nothing took nothing.
 class BrowserHandle final : public Handle, Waiter {
  public:
-  BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues);
+  BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues, LockKeeper& locks);
   ~BrowserHandle() override;
 
   void on_request(Caller& caller, const Request& request) override;
-  void forget() override;
+  void resume() override;
   void roll_back(const Error& why) override;
 
  private:
   bool take_turn() override;
   void begin_call(Caller& caller, const Request& request);
+  void join_queue();
   void end_call(const Reply& last);
   void time_out();
 
@@ -33,9 +35,11 @@ class BrowserHandle final : public Handle, Waiter {
   void deliver(engine::RowId id);
 
   ReadyQueues& queues_;
+  LockKeeper& locks_;
   std::shared_ptr<ReadyQueue> queue_;
   browser::BrowserKind kind_;
   TimeScope scope_;
+  Duration lease_;
 
   // The call under way.
   Verb verb_ = Verb::next;

@@ -45,7 +45,7 @@ void Checkpoint::copy_slice() {
 bool Checkpoint::copy_step(engine::Buffer& out) {
   if (spaces_.empty()) return false;
   engine::SpaceStore& space = *ledger_.store().find(spaces_.back());
-  if (!scan_) scan_.emplace(space, space.compile({}), start_);
+  if (!scan_) scan_.emplace(space, space.compile({}), start_, engine::Time());
   for (const engine::Stored* stored : scan_->step()) {
     append_entry(out, spaces_.back(), *stored, space.table().extras(*stored));
   }

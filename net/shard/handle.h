@@ -31,10 +31,8 @@ class Handle {
   /// Takes the request that opened it, and the later ones but for `close`.
   virtual void on_request(Caller& caller, const Request& request) = 0;
 
-  bool owes(const ReplySink& sink) const { return owed_ && owed_->sink == &sink; }
-
-  /// Ends the handle because those that it owes replies can't be reached.
-  virtual void forget() { end(); }
+  /// The caller that it owes was away, and is back.
+  virtual void resume() {}
 
   /// Is told that writes which it may have seen are being undone, and that replies were dropped.
   virtual void roll_back(const Error& why) { end(Reply::of(why)); }

@@ -10,15 +10,7 @@ namespace tuplegrid::net {
 /// Numbers a shard's commits, from 1. Ticket 0 stands for what needs no commit.
 using Ticket = std::uint64_t;
 
-/// The time, as whoever drives a shard tells it. It is asked only when it matters, since reading a
-/// real clock would be a tenth of a put.
-class Clock {
- public:
-  virtual engine::Time now() const = 0;
-
- protected:
-  ~Clock() = default;
-};
+using engine::Clock;
 
 /// Encoded changes that become safe together.
 struct Commit {
@@ -29,6 +21,9 @@ struct Commit {
   engine::Buffer definitions;
   /// Whether a checkpoint's copy of the shard's data is complete with these.
   bool ends_checkpoint = false;
+  /// The commits of one transaction on several shards must become safe together. The first has the
+  /// number of the others here, and each of those has -1.
+  int bundle = 0;
 };
 
 /// Makes a shard's commits safe, in order, and later tells it `committed` or `commit_failed`.

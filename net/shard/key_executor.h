@@ -1,7 +1,7 @@
 #pragma once
 
 #include "net/protocol/operation.h"
-#include "net/shard/served_space.h"
+#include "net/shard/lock_keeper.h"
 
 namespace tuplegrid::net {
 
@@ -10,24 +10,26 @@ struct KeyedOperation : Operation {
   engine::KeyRef key{};
 
   KeyedOperation(const Operation& operation, const engine::Schema& schema)
-      : Operation(operation),
-        key(has_whole_row(code) ? engine::KeyRef::within(row, schema)
-                                : engine::KeyRef::alone(row)) {}
+      : Operation(operation), key(key_in(schema)) {}
 };
-
-/// Refuses an operation that no correct client would send to this shard.
-void check_operation(const ServedSpace& space, const Operation& operation);
 
 /// Decides what one operation does, and writes it. It never waits, and says when it would have to.
 class KeyExecutor {
  public:
   enum class Progress : std::uint8_t { done, awaits_entry, awaits_unlock };
 
-  explicit KeyExecutor(ServedSpace& space) : space_(space) {}
+  KeyExecutor(ServedSpace& space, LockKeeper& locks) : space_(space), locks_(locks) {}
 
   /// Appends the Outcome to `out` if it is done, whether well or with an error.
   Progress execute(const KeyedOperation& operation, engine::Origin origin, std::uint16_t index,
                    engine::Buffer& out);
+
+  /// For a transaction: throws what would keep the step from being done at once, room aside.
+  /// Gives the entry that it is about.
+  const engine::Stored* rehearse(const KeyedOperation& operation, Version seen, engine::SessionId session);
+
+  /// Does a step that was rehearsed, and for which room was made.
+  void perform(const KeyedOperation& operation, engine::Origin origin);
 
  private:
   struct Attempt;
@@ -38,11 +40,14 @@ class KeyExecutor {
   void write(Attempt& attempt);
   void add_to_bag(Attempt& attempt);
   void update(Attempt& attempt);
-  void end_lock(Attempt& attempt);
-  engine::Effect put_effect(const Attempt& attempt, engine::Row row) const;
+  void use_lock(Attempt& attempt);
+  engine::Effect put_effect(const Attempt& attempt, engine::Row row, const engine::Extras* kept);
+  engine::Extras extras_for(const Terms& terms, engine::SessionId session) const;
+  void check_replacement(const KeyedOperation& operation, const engine::Stored* stored, engine::Row row) const;
   bool equals(const engine::Stored* stored, engine::Row row) const;
 
   ServedSpace& space_;
+  LockKeeper& locks_;
   engine::Buffer scratch_;
 };
 

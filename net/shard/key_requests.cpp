@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
-#include "tuplegrid/text.h"
+#include "net/shard/operation_check.h"
 
 namespace tuplegrid::net {
 namespace {
@@ -29,15 +27,6 @@ KeyedOperation decode(const engine::Buffer& encoded, const engine::Schema& schem
   return {Operation::read(reader), schema};
 }
 
-engine::Buffer encode(const Operation& operation) {
-  engine::Buffer out;
-  Operation::append_header(out, operation.code, operation.partition, operation.operand,
-                           static_cast<bool>(operation.other));
-  out.append(operation.row.bytes());
-  if (operation.other) out.append(operation.other.bytes());
-  return out;
-}
-
 }  // namespace
 
 void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
@@ -47,7 +36,7 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
       throw Error(ErrorCode::protocol, "a request has too many operations");
     }
     const Operation operation = Operation::read(reader);
-    if (!trusted) check_operation(space_, operation);
+    if (!trusted) check_operation(space_.store(), space_.schema(), operation);
     space_.table().prefetch_slot(operations_.emplace_back(operation, space_.schema()).key);
   }
 
@@ -62,8 +51,8 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
       // The request counts as one more waiter, so no parked operation's reply is the last.
       if (!waits) waits = std::make_shared<ParkedRequest>(ParkedRequest{caller, 1});
       park(operation, {waits, index, {}, progress, {}}, request.timeout);
-    } else if (!parked_.empty() && operation.code != OperationCode::get) {
-      wake(operation.key.bytes());
+    } else if (operation.code != OperationCode::get) {
+      wake(operation.key);
     }
     // A put into a bag has no key until it is written, and a part that is sent early must not be
     // overtaken by the rest.
@@ -87,7 +76,7 @@ void KeyRequests::prefetch(std::span<const KeyedOperation> operations) {
 
 void KeyRequests::park(const KeyedOperation& operation, Parked parked, Duration lock_wait) {
   const Duration wait = patience(operation, parked.progress, lock_wait);
-  parked.encoded = encode(operation);
+  operation.append_to(parked.encoded);
   if (wait == no_wait) return give_up(operation, parked, outcomes_);
   ++parked.request->waiting;
   const std::string key = operation.key.bytes();
@@ -103,13 +92,7 @@ void KeyRequests::give_up(const Operation& operation, const Parked& parked,
     return Outcome{parked.index}.append_to(out);
   }
   const engine::Schema& schema = space_.schema();
-  const engine::KeyRef key = KeyedOperation(operation, schema).key;
-  Key parts;
-  for (const engine::Column column : schema.key()) {
-    parts.emplace_back(key.value(parts.size(), schema.type(column)));
-  }
-  const std::string message =
-      fmt::format("the key {:.200} of {} is locked", to_json(parts), schema.name());
+  const std::string message = fmt::format("the key {} of {} is locked", describe(operation.key_in(schema), schema), schema.name());
   Outcome{.index = parked.index, .error = ErrorCode::locked, .message = message}.append_to(out);
 }
 
@@ -133,6 +116,10 @@ void KeyRequests::wake(const std::string& key) {
   Queue& queue = found->second;
   engine::Buffer outcome;
   for (auto parked = queue.begin(); parked != queue.end();) {
+    if (!parked->request->caller.is_present()) {
+      ++parked;
+      continue;
+    }
     const KeyedOperation operation = decode(parked->encoded, space_.schema());
     outcome.clear();
     parked->progress =
@@ -151,32 +138,23 @@ void KeyRequests::wake(const std::string& key) {
   if (queue.empty()) parked_.erase(found);
 }
 
-void KeyRequests::release_locks(engine::SessionId session) {
-  std::map<engine::PartitionId, std::vector<std::string>> held;
-  for (const auto& [key, lock] : space_.data().locks()) {
-    if (lock.holder == session) held[lock.partition].push_back(key);
+void KeyRequests::resume(const ReplySink& sink) {
+  std::vector<std::string> keys;
+  const auto is_its = [&](const Parked& parked) { return parked.request->caller.sink == &sink; };
+  for (const auto& [key, queue] : parked_) {
+    if (std::ranges::any_of(queue, is_its)) keys.push_back(key);
   }
-  for (auto& [partition, keys] : held) {
-    std::ranges::sort(keys);
-    std::vector<engine::Effect> effects;
-    for (const std::string& bytes : keys) {
-      const auto key = engine::KeyRef::alone(engine::Row(bytes.data()));
-      engine::Effect& unlock = effects.emplace_back(space_.effect(engine::EffectKind::unlock, key));
-      if (const auto* stored = space_.table().find(key))
-        unlock.extras = space_.table().extras(*stored);
-    }
-    space_.write(partition, {session, 0}, effects);
-    for (const std::string& key : keys) wake(key);
-  }
+  std::ranges::sort(keys);
+  for (const std::string& key : keys) wake(key);
 }
 
-void KeyRequests::abort(const CallerTest& test, const Error* error) {
+void KeyRequests::abort(const CallerTest& test, const Error& why) {
   for (auto queue = parked_.begin(); queue != parked_.end();) {
     queue->second.remove_if([&](const Parked& parked) {
       ParkedRequest& request = *parked.request;
       if (!test(request.caller)) return false;
-      if (--request.waiting == 0 && error != nullptr)
-        space_.reply(request.caller, Reply::of(*error));
+      if (--request.waiting == 0)
+        space_.reply(request.caller, Reply::of(why));
       return true;
     });
     queue->second.empty() ? parked_.erase(queue++) : void(++queue);

@@ -20,16 +20,24 @@ using CallerTest = std::function<bool(const Caller&)>;
 /// answered meanwhile.
 class KeyRequests {
  public:
-  explicit KeyRequests(ServedSpace& space) : space_(space), executor_(space) {}
+  KeyRequests(ServedSpace& space, LockKeeper& locks) : space_(space), executor_(space, locks) {}
+
+  KeyExecutor& executor() { return executor_; }
 
   /// Throws if the request is malformed, which is only checked if it isn't `trusted`.
   void run(Caller& caller, const Request& request, bool trusted);
 
-  /// Frees the locks of a session that has ended.
-  void release_locks(engine::SessionId session);
+  /// Tries again the operations that wait for the key.
+  void wake(const std::string& key);
+  void wake(const engine::KeyRef& key) {
+    if (!parked_.empty()) wake(key.bytes());
+  }
 
-  /// Drops the parked operations of these callers, and tells them why if there is an error.
-  void abort(const CallerTest& test, const Error* error);
+  /// The same for those of a caller who was away.
+  void resume(const ReplySink& sink);
+
+  /// Drops the parked operations of these callers, and tells them why.
+  void abort(const CallerTest& test, const Error& why);
 
  private:
   struct ParkedRequest {
@@ -51,7 +59,6 @@ class KeyRequests {
   void give_up(const Operation& operation, const Parked& parked, engine::Buffer& out) const;
   void time_out(const std::string& key, Queue::iterator parked);
   void answer(const Parked& parked, const engine::Buffer& outcome);
-  void wake(const std::string& key);
 
   ServedSpace& space_;
   KeyExecutor executor_;

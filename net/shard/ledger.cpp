@@ -17,7 +17,7 @@ Ticket Ledger::record(const engine::Change& change, bool kept) {
     engine::append_version_mark(open_.definitions, change.version());
   }
   const bool defines = change.effects.front().kind >= engine::EffectKind::define;
-  if (!kept || (failure() && !defines)) return 0;
+  if (!(kept || keeps_all_) || (failure() && !defines)) return 0;
   append_change(open_commit().changes, change);
   last_ = open_.ticket;
   if (defines) {
@@ -35,7 +35,8 @@ void Ledger::submit_open_commit() {
   committer_->submit(open_);
   open_.changes.clear();
   open_.definitions.clear();
-  open_.ends_checkpoint = false;
+  open_.ends_checkpoint = keeps_all_ = false;
+  open_.bundle = 0;
 }
 
 void Ledger::committed(Ticket ticket) {

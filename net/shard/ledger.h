@@ -19,6 +19,7 @@ class Ledger {
 
   const engine::Store& store() const { return *store_; }
   Gate& gate() { return gate_; }
+  bool build_indexes(engine::SpaceId id) { return store_->build_indexes(id); }
 
   struct Written {
     Version version;
@@ -51,6 +52,15 @@ class Ledger {
   /// For what goes into the journal without being a new change.
   Commit& open_commit() { return open_.ticket = next_ticket(), open_; }
 
+  /// Makes the open commit part of a transaction's (see `Commit::bundle`). All its changes are then
+  /// kept, so that they can all be undone.
+  void begin_bundle(int bundle) {
+    if (!committer_) return;
+    open_commit().bundle = bundle;
+    last_ = open_.ticket;
+    keeps_all_ = true;
+  }
+
   /// Hands the open commit over, if there is one.
   void submit() {
     if (open_.ticket > submitted_) submit_open_commit();
@@ -76,6 +86,7 @@ class Ledger {
   Gate gate_;
   engine::UndoLog undo_;
   Commit open_;
+  bool keeps_all_ = false;
   Ticket last_ = 0;
   Ticket definitions_ = 0;
   Ticket submitted_ = 0;

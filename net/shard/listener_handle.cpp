@@ -41,7 +41,8 @@ void ListenerHandle::on_request(Caller& caller, const Request& request) {
     owe(caller);
     // The client waits to hear that it is listening, and a first page can be long in coming.
     if (feed_.needs_steps()) reply({.last = false});
-  } else if (request.verb == Verb::credit) {
+  } else if (request.verb == Verb::credit || request.verb == Verb::catch_up) {
+    if (request.verb == Verb::catch_up) behind_bytes_ = feed_.pending_bytes();
     space().reply(caller, {});
   } else {
     refuse_verb();
@@ -58,6 +59,7 @@ void ListenerHandle::pump() {
   } catch (const Error& error) {
     return end(Reply::of(error));
   }
+  mark_if_caught_up();
   feed_.pause();
   const std::size_t backlog = feed_.backlog_bytes();
   if (backlog > limit_bytes_) return overflow();
@@ -75,6 +77,7 @@ bool ListenerHandle::send_pages() {
     const std::optional<browser::Feed::Page> page = feed_.pop();
     if (!page) break;
     credit_ -= static_cast<std::int64_t>(page->events.size());
+    if (behind_bytes_) *behind_bytes_ -= static_cast<std::int64_t>(page->events.size());
     const PageMark mark = page->ends_initial_values ? PageMark::synced : PageMark::none;
     Reply message{.count = static_cast<std::uint64_t>(mark), .body = page->events.view()};
     if (page->ends_initial_values && ends_when_synced_) return end(message), false;
@@ -82,6 +85,12 @@ bool ListenerHandle::send_pages() {
     reply(message);
   }
   return true;
+}
+
+void ListenerHandle::mark_if_caught_up() {
+  if (!behind_bytes_ || (*behind_bytes_ > 0 && feed_.pending_bytes() > 0)) return;
+  behind_bytes_.reset();
+  reply({.last = false, .count = static_cast<std::uint64_t>(PageMark::caught_up)});
 }
 
 void ListenerHandle::overflow() { end({.count = static_cast<std::uint64_t>(PageMark::overflow)}); }

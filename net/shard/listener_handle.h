@@ -44,6 +44,7 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
 
   void pump();
   bool send_pages();
+  void mark_if_caught_up();
   void overflow();
 
   ListenerBudget& budget_;
@@ -51,6 +52,8 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
   std::size_t charged_bytes_ = 0;
   std::int64_t credit_ = 0;
   bool ends_when_synced_;
+  /// After `catch_up`: how much of what waited then is still to be sent.
+  std::optional<std::int64_t> behind_bytes_;
   Job pumping_{[this] { pump(); }};
   browser::Feed feed_;
 };

@@ -31,6 +31,13 @@ ReadyQueue::~ReadyQueue() {
   if (!shared_as_.empty()) owner_.shared_.erase(shared_as_);
 }
 
+bool ReadyQueue::is_current() {
+  if (filling_.is_linked()) return false;
+  if (owner_.space_.timekeeper().catch_up()) return true;
+  owner_.space_.scheduler().later(filling_);
+  return false;
+}
+
 void ReadyQueue::fill() {
   Scheduler& scheduler = owner_.space_.scheduler();
   for (Slice slice = scheduler.slice(); !set_.filled(); set_.fill_step()) {

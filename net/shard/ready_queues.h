@@ -19,7 +19,7 @@ class ReadyQueues;
 /// A browser that waits in a ReadyQueue.
 class Waiter : public engine::ListNode<> {
  public:
-  /// Gives the waiter its turn in a queue that is filled. It leaves the queue and gives true,
+  /// Gives the waiter its turn. It leaves the queue and gives true,
   /// unless there is nothing for it yet.
   virtual bool take_turn() = 0;
 
@@ -39,6 +39,10 @@ class ReadyQueue : public std::enable_shared_from_this<ReadyQueue> {
   ~ReadyQueue();
 
   browser::ReadySet& set() { return set_; }
+  /// Whether the set is filled, and free of entries that have expired. If not, that is being worked
+  /// on, and each waiter gets a turn afterwards.
+  bool is_current();
+
   bool has_waiters() const { return !waiters_.empty(); }
 
  private:

@@ -47,6 +47,7 @@ class Scheduler {
   explicit Scheduler(const Clock& clock) : clock_(clock) {}
 
   engine::Time now() const { return clock_.now(); }
+  const Clock& clock() const { return clock_; }
   Slice slice() const { return Slice(clock_); }
 
   /// Before the next request.

@@ -1,36 +1,84 @@
 #include "net/shard/served_space.h"
 
+#include <fmt/format.h>
+
 #include "engine/definition_codec.h"
 
 namespace tuplegrid::net {
+namespace {
 
-ServedSpace::ServedSpace(Ledger& ledger, Scheduler& scheduler, engine::SpaceId id, Ticket defined)
-    : ledger_(ledger),
-      scheduler_(scheduler),
+std::uint64_t share_of_capacity(const engine::Schema& schema, const engine::Store& store) {
+  const std::uint64_t capacity = schema.definition().options.capacity.value_or(UINT64_MAX);
+  if (schema.is_undivided()) return capacity;
+  std::uint64_t share = 0;
+  for (engine::PartitionId partition = 0; partition < engine::partition_count; ++partition) {
+    if (!store.leads(partition)) continue;
+    share += capacity / engine::partition_count + (partition < capacity % engine::partition_count ? 1 : 0);
+  }
+  return share;
+}
+
+}  // namespace
+
+ServedSpace::ServedSpace(const ShardServices& services, engine::SpaceId id, Ticket defined)
+    : services_(services),
       id_(id),
-      data_(*ledger.store().find(id)),
-      kept_(!schema().definition().options.is_volatile),
-      followers_(ledger.store(), data_) {
+      data_(*store().find(id)),
+      kept_(!options().is_volatile),
+      capacity_(share_of_capacity(schema(), store())),
+      followers_(store(), data_, scheduler().clock()) {
   redefined(defined);
 }
 
 void ServedSpace::redefined(Ticket ticket) {
   encoded_definition_ = encode_schema(schema());
   defined_ = ticket;
-  last_ticket_ = std::max(last_ticket_, ticket);
+  written(ticket);
   build_indexes();
 }
 
 void ServedSpace::build_indexes() {
-  for (Slice slice = scheduler_.slice(); data_.build_indexes();) {
-    if (!slice.has_time()) return scheduler_.later(index_builder_);
+  for (Slice slice = scheduler().slice(); services_.ledger.build_indexes(id_);) {
+    if (!slice.has_time()) return scheduler().later(index_builder_);
   }
 }
 
-Version ServedSpace::take(const engine::Stored& stored, engine::Origin origin) {
-  const engine::Effect taking =
-      effect(engine::EffectKind::take, engine::KeyRef::within(stored.row(), schema()));
-  return write(stored.partition, origin, {&taking, 1});
+const engine::Stored* ServedSpace::unless_expired(const engine::Stored& stored) {
+  if (!data_.agenda().has_expiring() || !data_.has_expired(stored, scheduler().now())) return &stored;
+  remove(stored, engine::EffectKind::expire);
+  return nullptr;
+}
+
+void ServedSpace::remove(const engine::Stored& stored, engine::EffectKind kind, engine::Origin origin) {
+  const engine::Effect removal = effect(kind, key_of(stored));
+  write(stored.partition, origin, {&removal, 1});
+}
+
+void ServedSpace::end_delay(const engine::Stored& stored) {
+  engine::Effect ripening = effect(engine::EffectKind::restate, key_of(stored));
+  ripening.extras = table().extras(stored);
+  ripening.extras.due = {};
+  // It needn't be kept: the stored time says the same after a restart.
+  services_.ledger.write(stored.partition, {}, {&ripening, 1}, false);
+}
+
+void ServedSpace::evict_for(std::size_t entries, std::size_t bytes, const engine::Stored* spared) {
+  // Emptying a cache for what can never fit would serve nobody.
+  const bool may_fit = entries <= capacity_ && bytes <= services_.memory.limit_bytes();
+  if (spared != nullptr) data_.touch(*spared);
+  while (!fits(entries, bytes)) {
+    const std::optional<engine::RowId> expired = data_.agenda().first_expired(scheduler().now());
+    const std::optional<engine::RowId> victim = expired ? expired : data_.least_recent();
+    if (!may_fit || !victim || table().at(*victim) == spared) break;
+    remove(*table().at(*victim), expired ? engine::EffectKind::expire : engine::EffectKind::evict);
+  }
+  if (!fits(entries, 0)) {
+    throw Error(ErrorCode::full, fmt::format("{} is full: its capacity is {} entries", schema().name(),
+                                             options().capacity.value_or(0)));
+  }
+  if (fits(0, bytes)) return;
+  throw Error(ErrorCode::full, fmt::format("the member is full: it may hold {:.1f} MiB (max-memory)",
+                                           static_cast<double>(services_.memory.limit_bytes()) / (1 << 20)));
 }
 
 void ServedSpace::reply(Caller& caller, Reply reply, Ticket needed) {
@@ -40,7 +88,7 @@ void ServedSpace::reply(Caller& caller, Reply reply, Ticket needed) {
     caller.definition = schema().version();
     reply.definition = encoded_definition_;
   }
-  ledger_.gate().send(needed, *caller.sink, reply);
+  services_.ledger.gate().send(needed, *caller.sink, reply);
 }
 
 }  // namespace tuplegrid::net

@@ -6,7 +6,8 @@
 #include "browser/followers.h"
 #include "engine/entry_record.h"
 #include "net/shard/ledger.h"
-#include "net/shard/scheduler.h"
+#include "net/shard/memory_budget.h"
+#include "net/shard/timekeeper.h"
 
 namespace tuplegrid::net {
 
@@ -17,59 +18,93 @@ struct Caller {
   engine::Origin origin{};
   /// The version of the space's definition that the caller has.
   std::uint32_t definition = 0;
+
+  /// While its connection is lost, nothing is taken, locked or written for it.
+  bool is_present() const { return sink == nullptr || sink->is_listening(); }
+};
+
+/// What a shard's spaces share.
+struct ShardServices {
+  Ledger& ledger;
+  Scheduler& scheduler;
+  const MemoryShare& memory;
 };
 
 /// A space as the shard's request handlers see it: they read it, write it and reply through this.
 class ServedSpace {
  public:
-  ServedSpace(Ledger& ledger, Scheduler& scheduler, engine::SpaceId id, Ticket defined);
+  ServedSpace(const ShardServices& services, engine::SpaceId id, Ticket defined);
 
-  Scheduler& scheduler() const { return scheduler_; }
-  const engine::Store& store() const { return ledger_.store(); }
+  Scheduler& scheduler() const { return services_.scheduler; }
+  const engine::Store& store() const { return services_.ledger.store(); }
   engine::SpaceStore& data() const { return data_; }
   const engine::Schema& schema() const { return data_.schema(); }
+  const SpaceOptions& options() const { return schema().definition().options; }
   const engine::Table& table() const { return data_.table(); }
   browser::Followers& followers() { return followers_; }
+  Timekeeper& timekeeper() { return timekeeper_; }
   std::string_view encoded_definition() const { return encoded_definition_; }
 
   /// To be called when the store has a new version of the definition.
   void redefined(Ticket ticket);
 
+  /// The key's entry. One whose life has ended expires now, and is not found.
+  const engine::Stored* find(const engine::KeyRef& key) {
+    const engine::Stored* const stored = table().find(key);
+    return stored != nullptr && stored->has_extras != 0 ? unless_expired(*stored) : stored;
+  }
+
+  engine::KeyRef key_of(const engine::Stored& stored) const {
+    return engine::KeyRef::within(stored.row(), schema());
+  }
   engine::Effect effect(engine::EffectKind kind, const engine::KeyRef& key) const {
     return {.kind = kind, .space = id_, .key = key};
   }
 
+  /// `other` is a second space that the change has effects on.
   Version write(engine::PartitionId partition, engine::Origin origin,
-                std::span<const engine::Effect> effects) {
-    const auto [version, ticket] = ledger_.write(partition, origin, effects, kept_);
-    last_ticket_ = std::max(last_ticket_, ticket);
+                std::span<const engine::Effect> effects, ServedSpace* other = nullptr) {
+    const bool kept = kept_ || (other != nullptr && other->kept_);
+    const auto [version, ticket] = services_.ledger.write(partition, origin, effects, kept);
+    written(ticket);
+    if (other != nullptr) other->written(ticket);
     return version;
   }
 
-  /// Why the space takes no writes for now, or null. Locks can end all the same.
-  const Error* write_failure() const {
-    const std::optional<Error>& failure = ledger_.failure();
-    return kept_ && failure ? &*failure : nullptr;
-  }
-  void require_writable() const {
-    if (const Error* failure = write_failure()) throw Error(*failure);
-  }
-
-  /// Removes an entry that isn't locked.
-  Version take(const engine::Stored& stored, engine::Origin origin);
+  /// Takes, expires or evicts an entry, and leaves any lock on its key.
+  void remove(const engine::Stored& stored, engine::EffectKind kind, engine::Origin origin = {});
+  void end_delay(const engine::Stored& stored);
 
   /// The version that the partition's next change will have.
   Version next_version(engine::PartitionId partition) const {
     return store().positions()[partition] + 1;
   }
 
+  /// Why the space takes no writes for now, or null. Locks can end all the same.
+  const Error* write_failure() const {
+    const std::optional<Error>& failure = services_.ledger.failure();
+    return kept_ && failure ? &*failure : nullptr;
+  }
+  void require_writable() const {
+    if (const Error* failure = write_failure()) throw Error(*failure);
+  }
+
+  /// Makes sure that this many more entries and bytes fit. It evicts if the space allows that, but
+  /// never the entry `spared`. Throws `full`.
+  void make_room(std::size_t entries, std::size_t bytes, const engine::Stored* spared = nullptr) {
+    if (!fits(entries, bytes)) evict_for(entries, bytes, spared);
+  }
+
   /// What a reply about this key alone must wait for.
   Ticket ticket_of(const engine::KeyRef& key) const {
-    return std::max(defined_, kept_ ? ledger_.ticket_of(key) : 0);
+    return has_uncommitted() ? std::max(defined_, std::min(last_ticket_, services_.ledger.ticket_of(key))) : 0;
   }
   Ticket last_ticket() const { return last_ticket_; }
-  bool has_uncommitted() const { return last_ticket_ > ledger_.gate().committed(); }
-  void rolled_back() { last_ticket_ = defined_; }
+  bool has_uncommitted() const { return last_ticket_ > services_.ledger.gate().committed(); }
+  void rolled_back() {
+    last_ticket_ = defined_;
+    timekeeper_.expect(engine::Time());
+  }
   void hold_replies_until(Ticket ticket) { last_ticket_ = ticket; }
 
   /// Sends a reply once all that it could reveal of this space is committed.
@@ -85,14 +120,26 @@ class ServedSpace {
   static constexpr std::size_t long_reply_bytes = std::size_t{1} << 20;
 
  private:
+  void written(Ticket ticket) {
+    last_ticket_ = std::max(last_ticket_, ticket);
+    timekeeper_.expect(data_.agenda().next_time());
+  }
+  const engine::Stored* unless_expired(const engine::Stored& stored);
+  bool fits(std::size_t entries, std::size_t bytes) const {
+    return (entries == 0 || table().size() + entries <= capacity_) &&
+           (bytes == 0 || services_.memory.has_room(bytes));
+  }
+  void evict_for(std::size_t entries, std::size_t bytes, const engine::Stored* spared);
   void build_indexes();
 
-  Ledger& ledger_;
-  Scheduler& scheduler_;
+  ShardServices services_;
   engine::SpaceId id_;
   engine::SpaceStore& data_;
   bool kept_;
+  /// This shard's share of the space's.
+  std::uint64_t capacity_;
   browser::Followers followers_;
+  Timekeeper timekeeper_{*this};
   std::string encoded_definition_;
   Ticket defined_ = 0;
   Ticket last_ticket_ = 0;

@@ -1,62 +1,59 @@
 #include "net/shard/shard.h"
 
 #include "engine/change_codec.h"
-#include "engine/plan.h"
-#include "net/shard/browser_handle.h"
+#include "net/shard/operation_check.h"
 #include "net/shard/scan_handles.h"
 
 namespace tuplegrid::net {
 namespace {
 
-// A session's silence is counted in these parts of its timeout rather than by the clock, so that
-// a pause of this process doesn't end every session.
-constexpr unsigned silence_checks = 8;
+constexpr std::string_view unrecorded_reason = "its last delivery ended without complete()";
 
-Error session_lost() {
-  return {ErrorCode::session_lost,
-          "the session has ended, since the grid heard nothing of it for too long"};
-}
-
-template <class Test>
-std::vector<Handle*> handles_where(const Handles& handles, Test test) {
-  std::vector<Handle*> found;
-  for (const auto& [id, handle] : handles) {
-    if (test(*handle)) found.push_back(handle.get());
-  }
-  return found;
-}
+bool is_about_a_space(Verb verb) { return verb >= Verb::operate && verb <= Verb::close; }
+bool anyone(const Caller& /*caller*/) { return true; }
 
 }  // namespace
 
-struct Shard::Space {
-  Space(Ledger& ledger, Scheduler& scheduler, engine::SpaceId id, Ticket defined)
-      : served(ledger, scheduler, id, defined) {}
-
-  ServedSpace served;
-  KeyRequests key_requests{served};
-  ReadyQueues ready_queues{served};
-};
-
-struct Shard::Session {
-  explicit Session(std::function<void()> check) : silence_check(std::move(check)) {}
-
-  Handles handles;
-  Duration timeout{};
-  unsigned silent_checks = 0;
-  Job silence_check;
-};
-
 Shard::Shard(std::unique_ptr<engine::Store> store, const ShardOptions& options, const Clock& clock,
              std::unique_ptr<Committer> committer)
-    : scheduler_(clock),
+    : grid_(options.grid),
+      scheduler_(clock),
       ledger_(std::move(store), std::move(committer)),
-      listener_budget_(scheduler_, options.listener_budget_bytes) {
-  for (const auto& [id, data] : ledger_.store().spaces()) {
-    spaces_[id] = std::make_unique<Space>(ledger_, scheduler_, id, 0);
-  }
+      memory_(options.memory, ledger_.store()),
+      listener_budget_(scheduler_, options.listener_budget_bytes),
+      sessions_(scheduler_, [this](engine::SessionId session, const Error& why) {
+        for (const auto& [id, desk] : desks_) desk->end_session(session, why);
+      }) {
+  for (const auto& [id, data] : ledger_.store().spaces()) add_desk(id, 0);
+  link_dead_letters("the grid restarted during its last delivery");
 }
 
-Shard::~Shard() = default;
+Shard::~Shard() {
+  // Receipts keep themselves alive until their last replies.
+  sessions_.end_handles(grid_closed());
+  for (const auto& [id, desk] : desks_) desk->key_requests().abort(anyone, grid_closed());
+  ledger_.gate().fail(grid_closed());
+}
+
+bool Shard::admit(Sender& sender, const Request& request) {
+  Line& line = *sender.line;
+  line.acknowledge(request.acknowledged);
+  sender.sink = &line;
+  if (request.verb == Verb::open_session) return true;
+  try {
+    Session& session = sessions_.hear(sender.session);
+    if (!session.receipts.is_current(line)) return false;
+    if (request.verb <= Verb::heartbeat) return true;
+    const auto [sink, is_resumed] = session.receipts.admit(line, request);
+    sender.sink = sink;
+    if (!is_resumed) return sink != nullptr;
+    const auto desk = desks_.find(request.space);
+    if (sink != nullptr && desk != desks_.end()) desk->second->resume(session.handles, *sink, request);
+  } catch (const Error& error) {
+    sender.refuse(request, error);
+  }
+  return false;
+}
 
 void Shard::handle(const Sender& sender, const Request& request) {
   try {
@@ -66,83 +63,73 @@ void Shard::handle(const Sender& sender, const Request& request) {
   }
 }
 
-void Shard::reply(const Sender& sender, const Request& request, Reply reply) {
+void Shard::reply(const Sender& sender, const Request& request, Reply reply, bool after_all_writes) {
   reply.number = request.number;
-  Ticket needed = ledger_.definitions_ticket();
-  if (request.verb == Verb::heartbeat || request.verb == Verb::open_session) needed = 0;
-  // The end of a session must also come after every other reply to it.
-  if (request.verb == Verb::list || request.verb == Verb::end_session ||
-      request.verb == Verb::shut_down) {
-    needed = ledger_.last_ticket();
-  }
+  Ticket needed = after_all_writes ? ledger_.last_ticket() : ledger_.definitions_ticket();
+  // These reveal nothing, and a session must not end for a slow disk.
+  if (request.verb <= Verb::heartbeat) needed = 0;
   if (sender.sink != nullptr) ledger_.gate().send(needed, *sender.sink, reply);
 }
 
 void Shard::dispatch(const Sender& sender, const Request& request) {
-  if (request.verb == Verb::open_session) open_session(sender.session, request.timeout);
-  const auto session = sessions_.find(sender.session);
-  if (session == sessions_.end()) throw session_lost();
-  session->second->silent_checks = 0;
-
-  if (request.verb >= Verb::operate && request.verb <= Verb::close) {
-    const auto space = spaces_.find(request.space);
-    if (space == spaces_.end()) throw Error(ErrorCode::no_such_space, "the space was dropped");
-    return dispatch(*space->second, *session->second, sender, request);
+  if (request.verb == Verb::open_session) {
+    sessions_.open(sender.session, sender.line != nullptr ? sender.line->generation() : 0, request.timeout);
   }
-  if (request.verb == Verb::list) return list_spaces(sender, request);
-  if (request.verb == Verb::end_session) {
-    end_session(sender.session, grid_closed());
-  } else if (request.verb != Verb::open_session && request.verb != Verb::heartbeat) {
-    throw Error(ErrorCode::protocol, "a request is of an unknown kind");
+  Session& session = sessions_.hear(sender.session);
+  if (is_about_a_space(request.verb)) {
+    Caller caller{sender.sink, {sender.session, request.number}, request.definition};
+    return desk_for(request.space, request).handle(session.handles, caller, request, sender.line == nullptr);
   }
-  reply(sender, request, {});
+  switch (request.verb) {
+    case Verb::list:
+      return list_spaces(sender, request);
+    case Verb::end_session:
+      sessions_.end(sender.session, grid_closed());
+      // It must come after every other reply to the session.
+      return reply(sender, request, {}, true);
+    case Verb::resumed:
+      session.receipts.drop_unclaimed();
+      [[fallthrough]];
+    case Verb::open_session:
+    case Verb::heartbeat:
+      return reply(sender, request, {});
+    default:
+      throw Error(ErrorCode::protocol, "a request is of an unknown kind");
+  }
 }
 
-void Shard::dispatch(Space& space, Session& session, const Sender& sender, const Request& request) {
-  Caller caller{sender.sink, {sender.session, request.number}, request.definition};
-  ServedSpace& served = space.served;
-  if (request.verb == Verb::operate) return space.key_requests.run(caller, request, sender.trusted);
-  if (request.verb == Verb::explain) {
-    const auto predicate = served.data().compile(Selection::decode(request.body).filter);
-    return served.reply(caller, {.body = explain(served.data(), *predicate)});
-  }
-
-  auto handle = session.handles.find(request.handle);
-  if (request.verb < Verb::fetch) {
-    if (handle != session.handles.end())
-      throw Error(ErrorCode::protocol, "a handle is opened twice");
-    handle = session.handles.emplace(request.handle, open_handle(space, session, request)).first;
-  } else if (handle == session.handles.end() || &handle->second->space() != &served) {
-    // It was closed, perhaps by another thread while this request was on its way.
-    if (request.verb == Verb::fetch) throw Error(ErrorCode::closed, "the cursor has ended");
-    return served.reply(caller, {});
-  }
-  if (request.verb != Verb::close) return handle->second->on_request(caller, request);
-  handle->second->end({});
-  served.reply(caller, {});
+SpaceDesk& Shard::desk_for(engine::SpaceId id, const Request& request) const {
+  if (request.grid != grid_) throw grid_replaced();
+  const auto desk = desks_.find(id);
+  if (desk == desks_.end()) throw space_dropped();
+  return *desk->second;
 }
 
-std::unique_ptr<Handle> Shard::open_handle(Space& space, Session& session, const Request& request) {
-  const Handle::Place place{space.served, session.handles, request.handle};
-  const Selection selection = Selection::decode(request.body);
-  if (request.verb == Verb::listen) {
-    return std::make_unique<ListenerHandle>(place, selection, listener_budget_);
-  }
-  if (request.verb != Verb::open_browser) return open_scan(place, request.verb, selection);
-  return std::make_unique<BrowserHandle>(place, selection, space.ready_queues);
+void Shard::close(Line& line) {
+  ledger_.gate().forget(line);
+  line.close();
 }
 
 void Shard::list_spaces(const Sender& sender, const Request& request) {
   engine::Buffer body;
-  for (const auto& [id, space] : spaces_) {
-    const ServedSpace& served = space->served;
-    SpaceCount{served.encoded_definition(), served.table().size(), served.data().locked_entries()}
-        .append_to(body);
+  for (const auto& [id, desk] : desks_) {
+    desk->count().append_to(body);
     if (body.size() < ServedSpace::long_reply_bytes) continue;
-    reply(sender, request, {.last = false, .body = body.view()});
+    reply(sender, request, {.last = false, .body = body.view()}, true);
     body.clear();
   }
-  reply(sender, request, {.body = body.view()});
+  reply(sender, request, {.body = body.view()}, true);
+}
+
+Participant Shard::participant(const Sender& sender, const Request& request, std::span<const Step> steps) {
+  sessions_.hear(sender.session);
+  Participant participant({sender.session, request.number});
+  for (const Step& step : steps) {
+    SpaceDesk& desk = desk_for(step.space, request);
+    if (sender.line != nullptr) check_operation(ledger_.store(), desk.space().schema(), step.operation);
+    participant.add(desk.space(), desk.key_requests(), step);
+  }
+  return participant;
 }
 
 // Each shard records a definition for itself, in the first partition that it leads.
@@ -152,50 +139,50 @@ Ticket Shard::write_definition(const engine::Effect& effect) {
   return ledger_.write(partition, {}, {&effect, 1}, true).ticket;
 }
 
+void Shard::add_desk(engine::SpaceId id, Ticket defined) {
+  desks_[id] = std::make_unique<SpaceDesk>(ShardServices{ledger_, scheduler_, memory_}, listener_budget_, id, defined);
+}
+
+void Shard::link_dead_letters(std::string_view reason) {
+  for (const auto& [id, desk] : desks_) {
+    const std::string& name = desk->space().options().dead_letter;
+    if (name.empty()) continue;
+    const auto is_named = [&](const auto& item) { return item.second->space().schema().name() == name; };
+    const auto found = std::ranges::find_if(desks_, is_named);
+    desk->locks().set_dead_letters(found != desks_.end() ? &found->second->space() : nullptr);
+    desk->locks().move_spent(reason);
+  }
+}
+
 void Shard::define(const std::shared_ptr<const engine::Schema>& schema) {
   const engine::SpaceId id = schema->id();
-  const Ticket ticket =
-      write_definition({.kind = engine::EffectKind::define, .space = id, .schema = &schema});
-  if (std::unique_ptr<Space>& space = spaces_[id]) {
-    space->served.redefined(ticket);
-  } else {
-    space = std::make_unique<Space>(ledger_, scheduler_, id, ticket);
-  }
+  const Ticket ticket = write_definition({.kind = engine::EffectKind::define, .space = id, .schema = &schema});
+  const auto desk = desks_.find(id);
+  desk != desks_.end() ? desk->second->space().redefined(ticket) : add_desk(id, ticket);
+  link_dead_letters(unrecorded_reason);
 }
 
 void Shard::drop(engine::SpaceId id) {
-  Space& space = *spaces_.at(id);
-  const Error dropped(ErrorCode::no_such_space,
-                      "the space " + space.served.schema().name() + " was dropped");
+  SpaceDesk& desk = *desks_.at(id);
+  const Error dropped = space_dropped();
   // The space's readers must end before its data does, yet hear of it only after the commit.
-  space.served.hold_replies_until(ledger_.next_ticket());
-  space.key_requests.abort([](const Caller&) { return true; }, &dropped);
-  for (Handle* handle : handles_on(space)) handle->end(Reply::of(dropped));
+  desk.space().hold_replies_until(ledger_.next_ticket());
+  desk.key_requests().abort(anyone, dropped);
+  for (Handle* handle : sessions_.handles_on(desk.space())) handle->end(Reply::of(dropped));
   if (checkpoint_) checkpoint_->dropping(id);
-  spaces_.erase(id);
+  desks_.erase(id);
   write_definition({.kind = engine::EffectKind::drop, .space = id});
+  link_dead_letters(unrecorded_reason);
 }
 
-std::vector<Handle*> Shard::handles_on(const Space& space) const {
-  std::vector<Handle*> found;
-  const auto on_space = [&](const Handle& handle) { return &handle.space() == &space.served; };
-  for (const auto& [id, session] : sessions_) {
-    std::ranges::copy(handles_where(session->handles, on_space), std::back_inserter(found));
-  }
-  return found;
-}
-
-std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session,
-                                                 engine::Buffer& outline) {
-  const auto found = sessions_.find(session);
-  if (found == sessions_.end()) throw session_lost();
-  Handles& handles = found->second->handles;
+std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session, engine::Buffer& outline) {
+  Handles& handles = sessions_.hear(session).handles;
   if (!handles.empty()) throw Error(ErrorCode::protocol, "a backup needs a session of its own");
   append_outline(outline, ledger_.store());
   std::vector<engine::SpaceId> ids;
-  for (const auto& [id, space] : spaces_) {
-    if (space->served.schema().definition().options.is_volatile) continue;
-    handles[id] = open_backup({space->served, handles, id});
+  for (const auto& [id, desk] : desks_) {
+    if (desk->space().options().is_volatile) continue;
+    handles[id] = open_backup({desk->space(), handles, id});
     ids.push_back(id);
   }
   return ids;
@@ -209,59 +196,28 @@ void Shard::committed(Ticket ticket) {
 void Shard::commit_failed(const Error& why) {
   checkpoint_.reset();
   ledger_.gate().fail(why);
-  const Error unknown = outcome_unknown(why);
-  for (const auto& [id, space] : spaces_) {
-    if (!space->served.has_uncommitted()) continue;
-    space->served.rolled_back();
-    space->key_requests.abort([](const Caller&) { return true; }, &unknown);
-    for (Handle* handle : handles_on(*space)) handle->roll_back(why);
+  for (const auto& [id, desk] : desks_) {
+    if (!desk->space().has_uncommitted()) continue;
+    desk->space().rolled_back();
+    desk->key_requests().abort(anyone, outcome_unknown(why));
+    for (Handle* handle : sessions_.handles_on(desk->space())) handle->roll_back(why);
   }
   ledger_.roll_back();
 }
 
+void Shard::resume() {
+  ledger_.resume();
+  link_dead_letters(unrecorded_reason);
+}
+
 std::uint64_t Shard::durable_bytes() const {
   std::uint64_t bytes = 0;
-  for (const auto& [id, space] : spaces_) {
-    const ServedSpace& served = space->served;
-    bytes += served.encoded_definition().size();
-    if (!served.schema().definition().options.is_volatile) bytes += served.table().entry_bytes();
+  for (const auto& [id, desk] : desks_) {
+    const ServedSpace& space = desk->space();
+    bytes += space.encoded_definition().size();
+    if (!space.options().is_volatile) bytes += space.table().entry_bytes();
   }
   return bytes;
-}
-
-void Shard::forget(engine::SessionId session, const ReplySink& sink) {
-  ledger_.gate().forget(sink);
-  const auto found = sessions_.find(session);
-  if (found == sessions_.end()) return;
-  const auto owes_sink = [&](const Handle& handle) { return handle.owes(sink); };
-  for (Handle* handle : handles_where(found->second->handles, owes_sink)) handle->forget();
-  for (const auto& [id, space] : spaces_) {
-    space->key_requests.abort([&](const Caller& caller) { return caller.sink == &sink; }, nullptr);
-  }
-}
-
-void Shard::open_session(engine::SessionId id, Duration timeout) {
-  std::unique_ptr<Session>& session = sessions_[id];
-  if (!session) session = std::make_unique<Session>([this, id] { check_silence(id); });
-  session->timeout = timeout;
-  if (timeout != forever) scheduler_.after(session->silence_check, timeout / silence_checks);
-}
-
-void Shard::check_silence(engine::SessionId id) {
-  Session& session = *sessions_.at(id);
-  if (++session.silent_checks > silence_checks) return end_session(id, session_lost());
-  scheduler_.after(session.silence_check, session.timeout / silence_checks);
-}
-
-void Shard::end_session(engine::SessionId id, const Error& why) {
-  Handles& handles = sessions_.at(id)->handles;
-  while (!handles.empty()) handles.rbegin()->second->end(Reply::of(why));
-  sessions_.erase(id);
-  for (const auto& [space_id, space] : spaces_) {
-    space->key_requests.abort([&](const Caller& caller) { return caller.origin.session == id; },
-                              &why);
-    space->key_requests.release_locks(id);
-  }
 }
 
 }  // namespace tuplegrid::net

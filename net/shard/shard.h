@@ -1,19 +1,21 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
-#include <absl/container/flat_hash_map.h>
 
 #include <memory>
 
 #include "net/shard/checkpoint.h"
-#include "net/shard/handle.h"
-#include "net/shard/key_requests.h"
-#include "net/shard/listener_handle.h"
+#include "net/shard/participant.h"
+#include "net/shard/sessions.h"
+#include "net/shard/space_desk.h"
 
 namespace tuplegrid::net {
 
 struct ShardOptions {
+  /// Random, and the same for as long as the data lasts.
+  std::uint64_t grid = 0;
   std::size_t listener_budget_bytes = 0;
+  std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
 };
 
 /// Who sent a request.
@@ -21,8 +23,14 @@ struct Sender {
   engine::SessionId session = 0;
   /// Null if no reply is wanted.
   ReplySink* sink = nullptr;
-  /// Whether the request was made in this process, by code that has checked it already.
-  bool trusted = false;
+  /// The connection that it came by. Null if it was made in this process, by code that has checked
+  /// it already and will never send it again.
+  Line* line = nullptr;
+
+  /// For when no shard can answer.
+  void refuse(const Request& request, const Error& why) const {
+    if (sink != nullptr) sink->deliver({.number = request.number, .error = why.code(), .body = why.what()});
+  }
 };
 
 /// Some partitions of every space, and all that follows them. It has no thread, socket or clock:
@@ -34,31 +42,39 @@ class Shard {
         std::unique_ptr<Committer> committer);
   ~Shard();
 
-  /// Takes any request but `hello` and those that change or look up definitions.
+  /// The first step for a request that came by a line: it sets the sender's sink. False if there is
+  /// nothing more to do, above all because the request has been here before.
+  bool admit(Sender& sender, const Request& request);
+
+  /// Takes any request but those that concern all shards, from `create` to `commit`.
   void handle(const Sender& sender, const Request& request);
+
+  /// Replies once the definitions so far are committed, or all writes so far.
+  void reply(const Sender& sender, const Request& request, Reply reply, bool after_all_writes = false);
+
+  /// Nothing more goes to the line, and those who waited there are passed over until they return.
+  void close(Line& line);
 
   /// A new space or a new version of one, and the end of one.
   void define(const std::shared_ptr<const engine::Schema>& schema);
   void drop(engine::SpaceId id);
 
+  /// This shard's part in a transaction. Throws if a step is malformed, or its space is gone.
+  Participant participant(const Sender& sender, const Request& request, std::span<const Step> steps);
+  void begin_bundle(int bundle) { ledger_.begin_bundle(bundle); }
+
   /// Opens the session's handles for a backup. Appends the store's outline, and gives the ids of
   /// the spaces that have a handle.
   std::vector<engine::SpaceId> start_backup(engine::SessionId session, engine::Buffer& outline);
-
-  /// Replies once every write that such a reply could reveal is committed.
-  void reply(const Sender& sender, const Request& request, Reply reply);
-
-  /// Nothing more goes to the sink, and what waited to be delivered there takes nothing.
-  void forget(engine::SessionId session, const ReplySink& sink);
 
   void committed(Ticket ticket);
 
   /// Returns to the committed state, and refuses writes to durable spaces until `resume`.
   void commit_failed(const Error& why);
+  void resume();
   void require_writable() const {
     if (const std::optional<Error>& failure = ledger_.failure()) throw Error(*failure);
   }
-  void resume() { ledger_.resume(); }
 
   void start_checkpoint() { checkpoint_.emplace(ledger_, scheduler_); }
 
@@ -68,6 +84,7 @@ class Shard {
   /// Serves those whom the last writes concern, and starts the commit of those writes.
   void settle() {
     scheduler_.run_soon();
+    memory_.report();
     ledger_.submit();
   }
 
@@ -75,26 +92,21 @@ class Shard {
   engine::Time next_due() const { return scheduler_.next_due(); }
 
  private:
-  struct Space;
-  struct Session;
-
   void dispatch(const Sender& sender, const Request& request);
-  void dispatch(Space& space, Session& session, const Sender& sender, const Request& request);
-  std::unique_ptr<Handle> open_handle(Space& space, Session& session, const Request& request);
+  SpaceDesk& desk_for(engine::SpaceId id, const Request& request) const;
   void list_spaces(const Sender& sender, const Request& request);
-  std::vector<Handle*> handles_on(const Space& space) const;
+  void add_desk(engine::SpaceId id, Ticket defined);
+  void link_dead_letters(std::string_view reason);
   Ticket write_definition(const engine::Effect& effect);
 
-  void open_session(engine::SessionId id, Duration timeout);
-  void check_silence(engine::SessionId id);
-  void end_session(engine::SessionId id, const Error& why);
-
+  std::uint64_t grid_;
   Scheduler scheduler_;
   Ledger ledger_;
+  MemoryShare memory_;
   ListenerBudget listener_budget_;
   std::optional<Checkpoint> checkpoint_;
-  absl::btree_map<engine::SpaceId, std::unique_ptr<Space>> spaces_;
-  absl::flat_hash_map<engine::SessionId, std::unique_ptr<Session>> sessions_;
+  absl::btree_map<engine::SpaceId, std::unique_ptr<SpaceDesk>> desks_;
+  Sessions sessions_;
 };
 
 }  // namespace tuplegrid::net

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "net/member/channel.h"
+#include "net/member/connection_pool.h"
+
+namespace tuplegrid::net {
+
+/// One generation of a session's connections: a channel to each shard, and a pool of direct ones.
+/// They all fail together.
+class Attachment : public std::enable_shared_from_this<Attachment> {
+ public:
+  /// Is called on the loop.
+  class Listener {
+   public:
+    /// `read` visits the replies that have come.
+    virtual void on_replies(Attachment& attachment, const std::function<void(const ReplyHandler&)>& read) = 0;
+    virtual void on_lost(Attachment& attachment, std::string_view why) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  /// Connects, and opens or resumes the session on every shard, waiting up to `patience` for each
+  /// step. Throws `unavailable`, `protocol` or `session_lost`.
+  Attachment(const Address& address, Hello hello, const GridOptions& options, Duration patience);
+
+  engine::SessionId session() const { return session_; }
+  std::size_t shard_count() const { return shard_count_; }
+  ConnectionPool& pool() { return *pool_; }
+
+  // These run on the loop.
+  void start(EventLoop& loop, Listener& listener);
+  void close();
+
+  /// Sends heartbeats. Gives how many in a row some shard has left unanswered.
+  unsigned beat();
+
+  /// Any thread, once started.
+  void send(ShardId shard, const Request& request);
+
+ private:
+  class ShardChannel;
+
+  engine::SessionId session_;
+  std::size_t shard_count_ = 1;
+  std::vector<Socket> sockets_;
+  std::optional<ConnectionPool> pool_;
+  std::vector<std::shared_ptr<ShardChannel>> channels_;
+};
+
+}  // namespace tuplegrid::net

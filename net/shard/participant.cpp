@@ -1,0 +1,70 @@
+#include "net/shard/participant.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <map>
+
+namespace tuplegrid::net {
+
+engine::Row Participant::Intent::new_row() const {
+  if (operation.has_whole_row()) return operation.row;
+  return operation.code == OperationCode::release ? operation.other : engine::Row();
+}
+
+bool Participant::Intent::removes() const {
+  return stored != nullptr && (operation.code == OperationCode::take || operation.code == OperationCode::complete);
+}
+
+void Participant::add(ServedSpace& space, KeyRequests& requests, const Step& step) {
+  intents_.push_back({space, requests, {step.operation, space.schema()}, step.seen});
+}
+
+void Participant::prepare() {
+  struct Growth {
+    ServedSpace* space = nullptr;
+    std::int64_t entries = 0;
+    std::int64_t bytes = 0;
+  };
+  std::map<engine::SpaceId, Growth> growths;
+  absl::flat_hash_set<std::pair<engine::SpaceId, std::string>> keys;
+  for (Intent& intent : intents_) {
+    const engine::Schema& schema = intent.space.schema();
+    const bool has_key = !intent.operation.adds_to(schema);
+    if (has_key && !keys.emplace(schema.id(), intent.operation.key.bytes()).second) {
+      throw Error(ErrorCode::protocol, "a transaction has two steps for one key");
+    }
+    intent.stored = intent.requests.executor().rehearse(intent.operation, intent.seen, origin_.session);
+    Growth& growth = growths[schema.id()];
+    growth.space = &intent.space;
+    const engine::Row row = intent.new_row();
+    if (row) ++growth.entries, growth.bytes += std::ssize(row.bytes());
+    if (intent.stored != nullptr && (row || intent.removes())) {
+      --growth.entries, growth.bytes -= std::ssize(intent.stored->row().bytes());
+    }
+  }
+  // An entry that this evicts, and that the transaction has read, is evicted just after it.
+  for (const auto& [id, growth] : growths) {
+    growth.space->make_room(std::max<std::int64_t>(growth.entries, 0), std::max<std::int64_t>(growth.bytes, 0));
+  }
+}
+
+void Participant::add_reach(Reach& reach) const {
+  for (const Intent& intent : intents_) {
+    const bool is_volatile = intent.space.options().is_volatile;
+    reach.removes_durable |= !is_volatile && intent.removes();
+    reach.puts_volatile |= is_volatile && intent.new_row();
+    reach.needs_commit |= intent.space.has_uncommitted() || (!is_volatile && intent.operation.code != OperationCode::get);
+  }
+}
+
+void Participant::commit() {
+  for (const Intent& intent : intents_) {
+    if (intent.operation.code != OperationCode::get) intent.requests.executor().perform(intent.operation, origin_);
+  }
+}
+
+void Participant::wake() {
+  for (const Intent& intent : intents_) intent.requests.wake(intent.operation.key);
+}
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "net/shard/key_requests.h"
+
+namespace tuplegrid::net {
+
+/// One shard's part in a transaction, in two phases. `prepare` decides whether it can commit, and
+/// changes nothing that the transaction is about. If every participant can, each is told to
+/// `commit`, which can't fail. Nothing else may enter the shard between the two.
+class Participant {
+ public:
+  explicit Participant(engine::Origin origin) : origin_(origin) {}
+
+  void add(ServedSpace& space, KeyRequests& requests, const Step& step);
+
+  /// Throws what the transaction fails with.
+  void prepare();
+
+  /// What it does to spaces that are durable, and to those that aren't.
+  struct Reach {
+    bool removes_durable = false;
+    bool puts_volatile = false;
+    /// It writes a durable space, or has looked at one that has writes which aren't yet safe.
+    bool needs_commit = false;
+  };
+  void add_reach(Reach& reach) const;
+
+  void commit();
+
+  /// Serves those who waited for its keys. This comes after every participant's `commit`.
+  void wake();
+
+ private:
+  struct Intent {
+    ServedSpace& space;
+    KeyRequests& requests;
+    KeyedOperation operation;
+    Version seen;
+    const engine::Stored* stored = nullptr;
+
+    engine::Row new_row() const;
+    bool removes() const;
+  };
+
+  engine::Origin origin_;
+  std::vector<Intent> intents_;
+};
+
+}  // namespace tuplegrid::net

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <functional>
+#include <memory>
+
+#include "net/shard/handle.h"
+#include "net/shard/receipts.h"
+
+namespace tuplegrid::net {
+
+/// What a shard keeps for one client.
+struct Session {
+  explicit Session(std::function<void()> check) : silence_check(std::move(check)) {}
+
+  Handles handles;
+  Receipts receipts;
+  Duration timeout{};
+  unsigned silent_checks = 0;
+  Job silence_check;
+};
+
+/// A shard's sessions. It times each by itself, and ends those that fall silent.
+class Sessions {
+ public:
+  /// `on_end` is called once a session's handles have ended, to end what else it has.
+  using OnEnd = std::function<void(engine::SessionId, const Error& why)>;
+  Sessions(Scheduler& scheduler, OnEnd on_end) : scheduler_(scheduler), on_end_(std::move(on_end)) {}
+
+  /// Generation 0 starts the session, and a later one needs it to be there. Throws `session_lost`.
+  void open(engine::SessionId id, std::uint32_t generation, Duration timeout);
+
+  /// Notes that the session was heard from. Throws `session_lost`.
+  Session& hear(engine::SessionId id) {
+    const auto found = sessions_.find(id);
+    if (found == sessions_.end()) throw session_lost();
+    found->second->silent_checks = 0;
+    return *found->second;
+  }
+
+  void end(engine::SessionId id, const Error& why);
+
+  /// For the end of the shard: every caller that waits is told, and no entry is touched.
+  void end_handles(const Error& why);
+
+  std::vector<Handle*> handles_on(const ServedSpace& space) const;
+
+ private:
+  void check_silence(engine::SessionId id);
+
+  Scheduler& scheduler_;
+  OnEnd on_end_;
+  absl::flat_hash_map<engine::SessionId, std::unique_ptr<Session>> sessions_;
+};
+
+}  // namespace tuplegrid::net
