@@ -19,7 +19,9 @@ Feed::Feed(Followers& followers, const PredicatePointer& predicate, TimeScope sc
   if (scope != TimeScope::snapshot) subscription_ = followers.subscribe(predicate, *this);
   if (scope == TimeScope::new_entries) return;
   start_ = followers.now();
-  snapshot_ = std::make_unique<Snapshot>(followers, predicate, start_, [this](const auto& stored, const auto& extras) { add_initial(stored, extras); });
+  snapshot_ = std::make_unique<Snapshot>(
+      followers, predicate, start_,
+      [this](const auto& stored, const auto& extras) { add_initial(stored, extras); });
 }
 
 void Feed::add_initial(const engine::Stored& stored, const engine::Extras& extras) {
@@ -47,7 +49,8 @@ void Feed::pause() {
 void Feed::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {
   if (!transition.changes_value() || failure_) return;
   const engine::Stored* const before = transition.before;
-  if (before != nullptr && before->locked == 0 && transition.extras_before.has_expired(start_)) return;
+  if (before != nullptr && before->locked == 0 && transition.extras_before.has_expired(start_))
+    return;
   on_news_();
   if (match.failure != nullptr) {
     failure_ = std::make_unique<Error>(*match.failure);
@@ -83,8 +86,6 @@ std::optional<Feed::Page> Feed::pop() {
   return std::nullopt;
 }
 
-std::size_t Feed::backlog_bytes() const {
-  return handed_over_bytes_ + pending_bytes();
-}
+std::size_t Feed::backlog_bytes() const { return handed_over_bytes_ + pending_bytes(); }
 
 }  // namespace tuplegrid::browser

@@ -34,7 +34,9 @@ class Feed final : Subscriber {
   bool synced() const { return synced_; }
 
   /// How much of the changes waits to be sent.
-  std::size_t pending_bytes() const { return changes_.bytes() + (conflated_ ? conflated_->bytes() : 0); }
+  std::size_t pending_bytes() const {
+    return changes_.bytes() + (conflated_ ? conflated_->bytes() : 0);
+  }
 
   /// How much waits because the listener is behind.
   std::size_t backlog_bytes() const;

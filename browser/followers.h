@@ -23,7 +23,8 @@ class Subscriber {
 /// Passes a space's transitions to those whose filters they concern.
 class Followers final : engine::Observer {
  public:
-  Followers(const engine::Store& store, engine::SpaceStore& space, const engine::Clock& clock) : store_(store), space_(space), clock_(clock) {}
+  Followers(const engine::Store& store, engine::SpaceStore& space, const engine::Clock& clock)
+      : store_(store), space_(space), clock_(clock) {}
 
   const engine::Store& store() const { return store_; }
   engine::SpaceStore& space() const { return space_; }

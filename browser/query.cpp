@@ -6,11 +6,10 @@ namespace tuplegrid::browser {
 
 Query::Query(Followers& followers, PredicatePointer predicate, std::vector<engine::OrderTerm> order,
              std::uint64_t limit)
-    : 
-      order_(std::move(order)),
+    : order_(std::move(order)),
       limit_(limit),
-      snapshot_(followers, std::move(predicate),
-                followers.now(), [this](const auto& stored, const auto& extras) { add(stored, extras); }) {}
+      snapshot_(followers, std::move(predicate), followers.now(),
+                [this](const auto& stored, const auto& extras) { add(stored, extras); }) {}
 
 void Query::add(const engine::Stored& stored, const engine::Extras& extras) {
   if (limit_ == 0) return;

@@ -15,7 +15,8 @@ ReadySet::ReadySet(Followers& followers, const PredicatePointer& predicate,
   if (scope == TimeScope::new_entries) {
     start_ = std::make_unique<engine::PartitionVersions>(positions);
   } else {
-    fill_ = std::make_unique<engine::Scan>(followers.space(), predicate, positions, followers.now());
+    fill_ =
+        std::make_unique<engine::Scan>(followers.space(), predicate, positions, followers.now());
   }
 }
 

@@ -2,7 +2,8 @@
 
 namespace tuplegrid::browser {
 
-Snapshot::Snapshot(Followers& followers, PredicatePointer predicate, engine::Time now, Receiver receiver)
+Snapshot::Snapshot(Followers& followers, PredicatePointer predicate, engine::Time now,
+                   Receiver receiver)
     : followers_(followers),
       predicate_(std::move(predicate)),
       receiver_(std::move(receiver)),
@@ -21,7 +22,9 @@ void Snapshot::pause() {
 
 void Snapshot::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {
   const engine::Stored* const before = transition.before;
-  if (!transition.changes_value() || before == nullptr || !scan_.owes(*before, transition.extras_before)) return;
+  if (!transition.changes_value() || before == nullptr ||
+      !scan_.owes(*before, transition.extras_before))
+    return;
   try {
     // A failure may be the new row's, which is none of this snapshot's concern.
     if (match.failure != nullptr ? predicate_->matches(before->row()) : match.before) {

@@ -28,7 +28,8 @@ class Agenda {
 
   std::vector<RowId> owned_by(SessionId session) const {
     std::vector<RowId> ids;
-    for (auto at = owned_.lower_bound({session, 0}); at != owned_.end() && at->first == session; ++at) {
+    for (auto at = owned_.lower_bound({session, 0}); at != owned_.end() && at->first == session;
+         ++at) {
       ids.push_back(at->second);
     }
     return ids;
@@ -47,7 +48,9 @@ class Agenda {
 
   template <bool Adding>
   void file(const Stored& stored, const Extras& extras) {
-    const auto note = [](auto& set, auto item) { Adding ? void(set.insert(item)) : void(set.erase(item)); };
+    const auto note = [](auto& set, auto item) {
+      Adding ? void(set.insert(item)) : void(set.erase(item));
+    };
     if (extras.due != Time()) note(due_, std::pair(extras.due, stored.id));
     if (extras.owner != 0) note(owned_, std::pair(extras.owner, stored.id));
     if (stored.locked != 0) return;

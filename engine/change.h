@@ -11,9 +11,21 @@
 namespace tuplegrid::engine {
 
 /// The numbers are stored. `restate` sets an entry's extras and nothing else.
-enum class EffectKind : std::uint8_t { put, take, expire, evict, lock, unlock, restate, define, drop };
+enum class EffectKind : std::uint8_t {
+  put,
+  take,
+  expire,
+  evict,
+  lock,
+  unlock,
+  restate,
+  define,
+  drop
+};
 
-constexpr bool removes(EffectKind kind) { return kind >= EffectKind::take && kind <= EffectKind::evict; }
+constexpr bool removes(EffectKind kind) {
+  return kind >= EffectKind::take && kind <= EffectKind::evict;
+}
 constexpr bool changes_value(EffectKind kind) { return kind <= EffectKind::evict; }
 
 /// One outcome, never a search or a condition, so that every copy applies it alike. Its views

@@ -18,7 +18,9 @@ struct EntryRecord {
   static EntryRecord of(const Stored& stored, const Extras& extras) {
     return {stored.version, extras.deliveries, stored.row()};
   }
-  static EntryRecord of(const Stored& stored, const Table& table) { return of(stored, table.extras(stored)); }
+  static EntryRecord of(const Stored& stored, const Table& table) {
+    return of(stored, table.extras(stored));
+  }
 
   void append_to(Buffer& out) const {
     out.put(version);

@@ -52,7 +52,8 @@ std::uint64_t fixed_hash(ValueView value, std::uint64_t hash) {
 
 Key key_values(const KeyRef& key, const Schema& schema) {
   Key parts;
-  for (const Column column : schema.key()) parts.emplace_back(key.value(parts.size(), schema.type(column)));
+  for (const Column column : schema.key())
+    parts.emplace_back(key.value(parts.size(), schema.type(column)));
   return parts;
 }
 

@@ -16,7 +16,8 @@ Scan::Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate,
            const PartitionVersions& horizon, Time now)
     : space_(space),
       predicate_(std::move(predicate)),
-      horizon_(horizon), start_(now),
+      horizon_(horizon),
+      start_(now),
       candidates_(candidates(space, *predicate_)),
       end_(space.table().end()) {
   if (candidates_) end_ = candidates_->empty() ? 0 : candidates_->back() + 1;
@@ -74,7 +75,8 @@ std::span<const Stored* const> Scan::step() {
   for (std::size_t at = 0; at < matching_.size(); ++at) {
     if (at + lookahead < matching_.size()) prefetch(found_[matching_[at + lookahead]]);
     const Stored* const stored = found_[matching_[at]];
-    if (stored->version <= horizon_[stored->partition] && !space_.has_expired(*stored, start_)) found_[kept++] = stored;
+    if (stored->version <= horizon_[stored->partition] && !space_.has_expired(*stored, start_))
+      found_[kept++] = stored;
   }
   return std::span(found_).first(kept);
 }

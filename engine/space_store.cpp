@@ -56,7 +56,8 @@ void SpaceStore::apply(const Change& change, const Effect& effect) {
   if (effect.kind == EffectKind::lock) {
     const bool is_delivery =
         stored != nullptr && effect.extras.deliveries > table_.extras(*stored).deliveries;
-    locks_[effect.key.bytes()] = {change.origin.session, change.version(), change.partition, is_delivery};
+    locks_[effect.key.bytes()] = {change.origin.session, change.version(), change.partition,
+                                  is_delivery};
   } else if (effect.kind == EffectKind::unlock && !locks_.empty()) {
     locks_.erase(effect.key.bytes());
   }

@@ -50,7 +50,9 @@ class SpaceStore {
   void touch(const Stored& stored) {
     if (recency_ && stored.locked == 0) recency_->touch(stored.id);
   }
-  std::optional<RowId> least_recent() const { return recency_ ? recency_->least_recent() : std::nullopt; }
+  std::optional<RowId> least_recent() const {
+    return recency_ ? recency_->least_recent() : std::nullopt;
+  }
 
   /// By the bytes of their keys.
   const absl::flat_hash_map<std::string, LockState>& locks() const { return locks_; }
@@ -67,7 +69,6 @@ class SpaceStore {
 
   /// Null while nothing follows the space, which spares writes a copy of the old row.
   void set_observer(Observer* observer) { observer_ = observer; }
-
 
  private:
   friend class Store;

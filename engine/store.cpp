@@ -47,7 +47,8 @@ void Store::apply(const Change& change) {
     if (space != nullptr) bytes_ -= space->bytes();
     if (effect.kind >= EffectKind::define) {
       last_space_id_ = std::max(last_space_id_, effect.space);
-      effect.kind == EffectKind::define ? define(*effect.schema) : void(spaces_.erase(effect.space));
+      effect.kind == EffectKind::define ? define(*effect.schema)
+                                        : void(spaces_.erase(effect.space));
       space = find(effect.space);
     } else if (space != nullptr) {
       last_stamp_ = std::max(last_stamp_, effect.order);

@@ -47,6 +47,11 @@ void Recovery::apply(DecodedChange& decoded) {
     defines |= effect.kind >= EffectKind::define;
     // No lock outlives a restart, but the delivery that it counted does.
     if (effect.kind == EffectKind::lock) effect.kind = EffectKind::unlock;
+    // Nor does an ephemeral entry, or a volatile one that a transaction put beside durable ones.
+    const SpaceStore* const space = stores_[0]->find(effect.space);
+    const bool is_volatile = space != nullptr && space->schema().definition().options.is_volatile;
+    if (effect.kind == EffectKind::put && (effect.extras.owner != 0 || is_volatile))
+      effect.kind = EffectKind::take;
   }
   if (!defines) return by_partition_[change.partition]->apply(change);
   for (const auto& store : stores_) store->apply(change);

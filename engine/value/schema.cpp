@@ -132,7 +132,8 @@ void Schema::place_entries() {
     distribution_ = {column};
   }
   std::ranges::remove_copy_if(distribution_, std::back_inserter(fixed_columns_), in_key);
-  undivided_ |= options.distribute_by.empty() && options.capacity.value_or(UINT64_MAX) <= max_exact_capacity;
+  undivided_ |=
+      options.distribute_by.empty() && options.capacity.value_or(UINT64_MAX) <= max_exact_capacity;
   if (distribution_.empty() && !is_bag()) distribution_ = key_;
   if (undivided_) distribution_.clear();
 }
@@ -142,7 +143,8 @@ void Schema::check_options() const {
   if (options.ttl && *options.ttl <= no_wait) refuse("the ttl must be longer than zero");
   if (options.capacity == 0U) refuse("the capacity must be at least 1");
   if (options.evict > Eviction::lru) refuse("evict is either none or lru");
-  if (options.back_off < no_wait || options.max_back_off < no_wait) refuse("a back-off can't be negative");
+  if (options.back_off < no_wait || options.max_back_off < no_wait)
+    refuse("a back-off can't be negative");
   if (options.max_deliveries == 0U) refuse("max-deliveries must be at least 1");
   if (options.max_deliveries.has_value() == options.dead_letter.empty()) {
     refuse("max-deliveries and dead-letter go together");

@@ -36,13 +36,16 @@ std::string_view to_string(ErrorCode code) {
                                 "protocol",
                                 "callback_failed",
                                 "disk_failed",
-                                "damaged", "full", "conflict"};
+                                "damaged",
+                                "full",
+                                "conflict"};
   const std::size_t index = static_cast<std::size_t>(code) - 1;
   return index < names.size() ? names[index] : "unknown";
 }
 
 std::string_view to_string(EventKind kind) {
-  constexpr std::array names = {"initial", "synced", "put", "leave", "take", "expire", "evict", "stale", "reset"};
+  constexpr std::array names = {"initial", "synced", "put",   "leave", "take",
+                                "expire",  "evict",  "stale", "reset"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -28,8 +28,8 @@ enum class ErrorCode : std::uint8_t {
   callback_failed,       ///< A listener's callback threw.
   disk_failed,           ///< The disk is full or failing. The request had no effect.
   damaged,               ///< Stored data is damaged, or of a newer format. It was left as it is.
-  full,                 ///< The space is at its capacity, or the member at its memory limit.
-  conflict,             ///< Another got in a transaction's way. It had no effect, and may be retried.
+  full,                  ///< The space is at its capacity, or the member at its memory limit.
+  conflict,  ///< Another got in a transaction's way. It had no effect, and may be retried.
 };
 
 /// The code as it is spelt above.

@@ -14,8 +14,9 @@ struct HeldLock;
 }
 
 /// The lock on one key. Others can read the entry; their writes wait, and so do this client's own
-/// that don't go through the handle. It lasts until `complete`, `release` or `fail`, or the end of the handle, of its lease or
-/// of the session. After that, calls throw `lock_lost`. One thread at a time.
+/// that don't go through the handle. It lasts until `complete`, `release` or `fail`, or the end of
+/// the handle, of its lease or of the session. After that, calls throw `lock_lost`. One thread at a
+/// time.
 class Lock {
  public:
   explicit Lock(std::shared_ptr<net::HeldLock> held);

@@ -41,8 +41,10 @@ class Space {
 
   /// Puts only if the key's entry has this version, or this value. In a bag, `tuple` names its
   /// entry with an `_id` field.
-  std::optional<Version> compare_and_put(Version expected, TupleView tuple, const PutOptions& options = {}) const;
-  std::optional<Version> compare_and_put(TupleView expected, TupleView tuple, const PutOptions& options = {}) const;
+  std::optional<Version> compare_and_put(Version expected, TupleView tuple,
+                                         const PutOptions& options = {}) const;
+  std::optional<Version> compare_and_put(TupleView expected, TupleView tuple,
+                                         const PutOptions& options = {}) const;
 
   /// Sets some fields and adds to others. Gives the entry as it is then; empty if there is none.
   std::optional<Entry> update(KeyView key, const Update& update) const;

@@ -16,7 +16,7 @@ namespace tuplegrid {
 namespace engine {
 class Schema;
 struct StoredTuple;
-}
+}  // namespace engine
 
 struct FieldView {
   std::string_view name;

@@ -10,7 +10,8 @@ using net::Verb;
 
 namespace {
 
-void copy_space(net::Client& client, const net::Request& fetch, const engine::RecordFile::Add& add) {
+void copy_space(net::Client& client, const net::Request& fetch,
+                const engine::RecordFile::Add& add) {
   for (net::ShardId shard = 0; shard < fetch.routed_for; ++shard) {
     for (bool more = true; more;) {
       const net::Answer page = client.call(shard, fetch);
@@ -30,7 +31,8 @@ void Grid::backup(const std::filesystem::path& file) const {
   const Grid session = new_session(client_->options());
   net::Client& client = *session.client_;
   engine::RecordFile::write_whole(file, [&](const engine::RecordFile::Add& add) {
-    net::Request request{.verb = Verb::backup, .definition = UINT32_MAX, .routed_for = client.shard_count()};
+    net::Request request{
+        .verb = Verb::backup, .definition = UINT32_MAX, .routed_for = client.shard_count()};
     const net::Answer start = client.call(0, request);
     request.verb = Verb::fetch;
     request.grid = start.count;

@@ -18,7 +18,9 @@ Batch& Batch::add(const Intent& intent) {
   return *this;
 }
 
-Batch& Batch::put(TupleView tuple, const PutOptions& options) { return add(Intent::to_put(OperationCode::put, tuple, options)); }
+Batch& Batch::put(TupleView tuple, const PutOptions& options) {
+  return add(Intent::to_put(OperationCode::put, tuple, options));
+}
 
 Batch& Batch::put_if_absent(TupleView tuple, const PutOptions& options) {
   return add(Intent::to_put(OperationCode::put_if_absent, tuple, options));

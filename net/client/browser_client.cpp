@@ -37,8 +37,13 @@ BrowserClient::BrowserClient(std::shared_ptr<SpaceClient> space, browser::Browse
                              const Filter& filter, const BrowserOptions& options)
     : space_(std::move(space)),
       handle_(space_->client().new_handle()),
-      selection_(Selection{.filter = filter, .order_by = options.order_by, .kind = kind, .scope = options.scope,
-                           .limit = static_cast<std::uint64_t>(positive(options.lease.value_or(forever)).count())}.encode()),
+      selection_(Selection{
+          .filter = filter,
+          .order_by = options.order_by,
+          .kind = kind,
+          .scope = options.scope,
+          .limit = static_cast<std::uint64_t>(positive(options.lease.value_or(forever)).count())}
+                     .encode()),
       reopens_(kind != browser::BrowserKind::get && options.scope == TimeScope::all),
       ordered_(!options.order_by.empty()),
       never_waits_(options.scope == TimeScope::snapshot),

@@ -29,7 +29,8 @@ Client::Client(std::unique_ptr<Link> link, GridOptions options)
       options_(std::move(options)),
       callbacks_(options_.poll),
       dispatcher_(options_.poll) {
-  link_->on_new_session([this] { callbacks_.post([options = options_] { tell_of_lost_session(options); }); });
+  link_->on_new_session(
+      [this] { callbacks_.post([options = options_] { tell_of_lost_session(options); }); });
 }
 
 Answer Client::call(ShardId shard, const Request& request) {

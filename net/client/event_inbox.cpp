@@ -28,7 +28,8 @@ void EventInbox::receive(unsigned generation, ShardId shard, const Reply& reply)
     stage = Stage::initial;
     news_.notify_all();
   }
-  const bool is_cut_off = reply.error == ErrorCode::session_lost || reply.error == ErrorCode::outcome_unknown;
+  const bool is_cut_off =
+      reply.error == ErrorCode::session_lost || reply.error == ErrorCode::outcome_unknown;
   if (reply.failed() && !is_cut_off) {
     if (!error_) error_ = reply.to_error();
   } else if (mark == PageMark::overflow || is_cut_off) {

@@ -37,7 +37,8 @@ void EventStream::open() {
   const std::size_t shard_count = client().shard_count();
   selection_.limit = buffer_bytes_ / shard_count;
   // Only what is still at the shard can collapse, so with `conflate` one page travels at a time.
-  window_bytes_ = selection_.conflate ? 1 : std::clamp<std::size_t>(selection_.limit, 1, widest_window_bytes);
+  window_bytes_ =
+      selection_.conflate ? 1 : std::clamp<std::size_t>(selection_.limit, 1, widest_window_bytes);
   const engine::Buffer body = selection_.encode();
   const unsigned generation = inbox_->restart(shard_count);
   const HandleId former = std::exchange(handle_, client().new_handle());

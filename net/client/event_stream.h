@@ -12,8 +12,8 @@
 namespace tuplegrid::net {
 
 /// Makes one stream of events of the shards' streams: all initial values, one `synced`, and then
-/// changes. It gives credit for what is read, and where events were missed it starts over with `reset`.
-/// One reader at a time.
+/// changes. It gives credit for what is read, and where events were missed it starts over with
+/// `reset`. One reader at a time.
 class EventStream {
  public:
   /// Returns once every shard is listening.

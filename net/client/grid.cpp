@@ -58,7 +58,8 @@ Space Grid::space(std::string_view name) const {
 }
 
 std::vector<SpaceInfo> Grid::spaces(const Labels& labels) const {
-  std::vector<net::Call> calls = net::to_each_shard({.verb = Verb::list, .routed_for = client_->shard_count()});
+  std::vector<net::Call> calls =
+      net::to_each_shard({.verb = Verb::list, .routed_for = client_->shard_count()});
   client_->link().call(calls);
   throw_first_error(calls);
   std::map<std::string, SpaceInfo> by_name;

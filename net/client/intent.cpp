@@ -11,7 +11,8 @@ namespace {
 Terms terms_of(const Intent& intent) {
   const PutOptions* const options = intent.options;
   Terms terms{.delay = std::max(options != nullptr ? options->delay : intent.delay, no_wait)};
-  if (const auto life = options != nullptr ? options->ttl : intent.life) terms.life = positive(*life);
+  if (const auto life = options != nullptr ? options->ttl : intent.life)
+    terms.life = positive(*life);
   if (options == nullptr) return terms;
   terms.ephemeral = options->ephemeral ? 1 : 0;
   if (options->at) {
@@ -27,7 +28,8 @@ std::string storable(std::string_view reason) {
   std::string text;
   while (!reason.empty() && text.size() < most_bytes) {
     utf8proc_int32_t ignored = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(reason.data()), std::ssize(reason), &ignored);
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(reason.data()),
+                                       std::ssize(reason), &ignored);
     text += size > 0 ? reason.substr(0, size) : "\uFFFD";
     reason.remove_prefix(size > 0 ? size : 1);
   }

@@ -40,11 +40,14 @@ struct Intent {
     return on_key(code, key, std::max(timeout, no_wait).count());
   }
   static Intent to_lock(const KeyView& key, LockOptions options) {
-    Intent intent = waiting(options.wait_for_entry ? OperationCode::lock_entry : OperationCode::lock, key, options.timeout);
+    Intent intent =
+        waiting(options.wait_for_entry ? OperationCode::lock_entry : OperationCode::lock, key,
+                options.timeout);
     intent.life = options.lease;
     return intent;
   }
-  static Intent to_swap(const TupleView& expected, const TupleView& tuple, const PutOptions& options) {
+  static Intent to_swap(const TupleView& expected, const TupleView& tuple,
+                        const PutOptions& options) {
     return {OperationCode::put_if_equal, nullptr, &tuple, 0, &expected, nullptr, &options};
   }
   static Intent to_update(const KeyView& key, const Update& update) {

@@ -78,8 +78,14 @@ const Tuple& Lock::tuple() const {
 std::uint64_t Lock::token() const { return held_in(held_).token; }
 void Lock::complete() { held_in(held_).use({OperationCode::complete}); }
 void Lock::release(Duration delay) { held_in(held_).use(Intent::to_release(nullptr, delay)); }
-Version Lock::release(TupleView tuple, Duration delay) { return held_in(held_).use(Intent::to_release(&tuple, delay)); }
-void Lock::fail(std::string_view reason) { held_in(held_).use({.code = OperationCode::fail, .reason = reason}); }
-void Lock::extend(Duration lease) { held_in(held_).use({.code = OperationCode::extend, .life = lease}); }
+Version Lock::release(TupleView tuple, Duration delay) {
+  return held_in(held_).use(Intent::to_release(&tuple, delay));
+}
+void Lock::fail(std::string_view reason) {
+  held_in(held_).use({.code = OperationCode::fail, .reason = reason});
+}
+void Lock::extend(Duration lease) {
+  held_in(held_).use({.code = OperationCode::extend, .life = lease});
+}
 
 }  // namespace tuplegrid

@@ -58,8 +58,7 @@ Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) 
   return result;
 }
 
-OperationBatch::OperationBatch(std::shared_ptr<SpaceClient> space)
-    : space_(std::move(space)) {}
+OperationBatch::OperationBatch(std::shared_ptr<SpaceClient> space) : space_(std::move(space)) {}
 
 OperationBatch::Part& OperationBatch::part_for(ShardId shard) {
   std::size_t& open = open_part_[shard];
@@ -94,7 +93,8 @@ void OperationBatch::end_lock(Lock lock, Intent intent) {
   intent.key = &view;
   intent.operand = held->token;
   locks_.push_back({size_, held.get(), Lock(held)});
-  if (&own.client() == &space_->client() && own.schema()->id() == space_->schema()->id()) return add(intent);
+  if (&own.client() == &space_->client() && own.schema()->id() == space_->schema()->id())
+    return add(intent);
   refuse({ErrorCode::invalid_argument, "the lock is of another space or session"});
 }
 

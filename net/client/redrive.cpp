@@ -14,7 +14,8 @@ Definition source_for(const Grid& grid, std::string_view name) {
     if (info.definition.options.dead_letter == name) return std::move(info.definition);
   }
   if (!named.options.dead_letter.empty()) return named;
-  throw Error(ErrorCode::invalid_argument, fmt::format("{} neither has nor is a dead-letter space", name));
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("{} neither has nor is a dead-letter space", name));
 }
 
 /// Adds the letter's move to the transaction, unless its key has an entry again.
@@ -39,7 +40,8 @@ std::uint64_t Grid::redrive(std::string_view name, const Filter& filter) const {
   const Space target = space(source.name);
   // A snapshot, or a job that fails again at once would go round for ever.
   LockBrowser letters = space(source.options.dead_letter)
-                            .lock_browser(filter, {.scope = TimeScope::snapshot, .order_by = std::string(dead_letter_failed_at)});
+                            .lock_browser(filter, {.scope = TimeScope::snapshot,
+                                                   .order_by = std::string(dead_letter_failed_at)});
   std::uint64_t moved = 0;
   constexpr std::size_t letters_a_transaction = 256;
   for (std::vector<Lock> batch; !(batch = letters.next_batch(letters_a_transaction)).empty();) {

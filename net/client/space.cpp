@@ -57,12 +57,14 @@ std::optional<Version> Space::put_if_absent(TupleView tuple, const PutOptions& o
   return if_written(run_one(client_, Intent::to_put(OperationCode::put_if_absent, tuple, options)));
 }
 
-std::optional<Version> Space::compare_and_put(Version expected, TupleView tuple, const PutOptions& options) const {
+std::optional<Version> Space::compare_and_put(Version expected, TupleView tuple,
+                                              const PutOptions& options) const {
   return if_written(
       run_one(client_, Intent::to_put(OperationCode::put_if_version, tuple, options, expected)));
 }
 
-std::optional<Version> Space::compare_and_put(TupleView expected, TupleView tuple, const PutOptions& options) const {
+std::optional<Version> Space::compare_and_put(TupleView expected, TupleView tuple,
+                                              const PutOptions& options) const {
   return if_written(run_one(client_, Intent::to_swap(expected, tuple, options)));
 }
 

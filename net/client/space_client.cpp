@@ -15,7 +15,9 @@ Error gone(const engine::Schema& schema, const Error& how = space_dropped()) {
 
 SpaceClient::SpaceClient(std::shared_ptr<Client> client, const Answer& lookup)
     // Clients that each put one entry must not all choose the same partition.
-    : client_(std::move(client)), grid_(lookup.count), turn_(static_cast<unsigned>(link().now().count() >> 10)) {
+    : client_(std::move(client)),
+      grid_(lookup.count),
+      turn_(static_cast<unsigned>(link().now().count() >> 10)) {
   adopt(lookup.definition);
 }
 
@@ -58,7 +60,8 @@ std::vector<Call> SpaceClient::call_each(const Request& request) {
 
 void SpaceClient::close_handle(HandleId handle) const {
   const Request closing = request(Verb::close, handle);
-  for (std::size_t shard = 0; shard < closing.routed_for; ++shard) link().start(shard, closing, nullptr);
+  for (std::size_t shard = 0; shard < closing.routed_for; ++shard)
+    link().start(shard, closing, nullptr);
 }
 
 }  // namespace tuplegrid::net

@@ -33,7 +33,12 @@ class SpaceClient {
 
   Request request(Verb verb, HandleId handle = 0) const {
     const engine::Schema& known = *schema();
-    return {.verb = verb, .space = known.id(), .definition = known.version(), .handle = handle, .grid = grid_, .routed_for = client_->shard_count()};
+    return {.verb = verb,
+            .space = known.id(),
+            .definition = known.version(),
+            .handle = handle,
+            .grid = grid_,
+            .routed_for = client_->shard_count()};
   }
 
   /// Makes the calls, and learns from their answers. Errors stay in the answers.

@@ -12,7 +12,8 @@ Transaction Grid::transaction(const TransactionOptions& options) const {
   return Transaction(std::make_unique<net::TransactionClient>(client_, options.pessimistic));
 }
 
-Transaction::Transaction(std::unique_ptr<net::TransactionClient> client) : client_(std::move(client)) {}
+Transaction::Transaction(std::unique_ptr<net::TransactionClient> client)
+    : client_(std::move(client)) {}
 Transaction::Transaction(Transaction&& other) noexcept = default;
 Transaction& Transaction::operator=(Transaction&& other) noexcept = default;
 Transaction::~Transaction() = default;
@@ -38,9 +39,13 @@ void Transaction::put(const Space& space, TupleView tuple, const PutOptions& opt
   client().run(space.client_, Intent::to_put(OperationCode::put, tuple, options));
 }
 
-void Transaction::complete(Lock& lock) { client().end_lock(lock.held_, OperationCode::complete, no_wait); }
+void Transaction::complete(Lock& lock) {
+  client().end_lock(lock.held_, OperationCode::complete, no_wait);
+}
 
-void Transaction::release(Lock& lock, Duration delay) { client().end_lock(lock.held_, OperationCode::release, delay); }
+void Transaction::release(Lock& lock, Duration delay) {
+  client().end_lock(lock.held_, OperationCode::release, delay);
+}
 
 void Transaction::commit() {
   client();

@@ -27,13 +27,16 @@ TransactionClient::~TransactionClient() {
 void TransactionClient::require_ours(const SpaceClient& space) const {
   const bool same_grid = touches_.empty() || touches_[0].space->grid() == space.grid();
   if (&space.client() == client_.get() && same_grid) return;
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("this handle of {} is not from the transaction's Grid", space.schema()->name()));
+  throw Error(
+      ErrorCode::invalid_argument,
+      fmt::format("this handle of {} is not from the transaction's Grid", space.schema()->name()));
 }
 
-TransactionClient::Touch& TransactionClient::touch(const SpacePointer& space, engine::PartitionId partition,
+TransactionClient::Touch& TransactionClient::touch(const SpacePointer& space,
+                                                   engine::PartitionId partition,
                                                    const engine::KeyRef& key) {
-  const auto [found, is_new] = by_key_.try_emplace({space->schema()->id(), key.bytes()}, touches_.size());
+  const auto [found, is_new] =
+      by_key_.try_emplace({space->schema()->id(), key.bytes()}, touches_.size());
   if (is_new) touches_.push_back({space, partition, found->first.second});
   return touches_[found->second];
 }
@@ -44,9 +47,11 @@ void TransactionClient::lock(Touch& touch) {
   std::optional<Lock> lock =
       run_one(touch.space, Intent::to_lock(key, {.timeout = client_->options().lock_wait})).lock;
   if (!lock) {
-    throw Error(ErrorCode::locked,
-                fmt::format("the key {} of {} is locked, perhaps by a transaction that waits for this one",
-                            describe(engine::KeyRef::alone(engine::Row(touch.key.data())), schema), schema.name()));
+    throw Error(
+        ErrorCode::locked,
+        fmt::format("the key {} of {} is locked, perhaps by a transaction that waits for this one",
+                    describe(engine::KeyRef::alone(engine::Row(touch.key.data())), schema),
+                    schema.name()));
   }
   touch.lock = HeldLock::take_from(*lock);
   touch.entry = touch.lock->entry;
@@ -73,8 +78,9 @@ std::optional<Entry> TransactionClient::run(const SpacePointer& space, const Int
   engine::Reader reader(scratch_.view());
   const Operation operation = Operation::read(reader);
   const engine::Schema& schema = *space->schema();
-  Touch& item = operation.adds_to(schema) ? touches_.emplace_back(Touch{space, operation.partition})
-                                          : touch(space, operation.partition, operation.key_in(schema));
+  Touch& item = operation.adds_to(schema)
+                    ? touches_.emplace_back(Touch{space, operation.partition})
+                    : touch(space, operation.partition, operation.key_in(schema));
   if (pessimistic_ && !item.lock && !item.key.empty()) lock(item);
   if (operation.code == OperationCode::put) {
     write(item, operation.row);
@@ -87,9 +93,11 @@ std::optional<Entry> TransactionClient::run(const SpacePointer& space, const Int
     item.written = true;
     return std::exchange(item.entry, std::nullopt);
   }
-  if (operation.code == OperationCode::upsert || (operation.code == OperationCode::update && item.entry)) {
+  if (operation.code == OperationCode::upsert ||
+      (operation.code == OperationCode::update && item.entry)) {
     engine::Buffer updated;
-    const engine::Row row = append_updated(updated, *space->schema(), operation, row_of(item.entry));
+    const engine::Row row =
+        append_updated(updated, *space->schema(), operation, row_of(item.entry));
     if (!item.entry) item.terms = {.extras = Terms::Extras::renewed};
     if (item.terms.extras == Terms::Extras::as_usual) item.terms.extras = Terms::Extras::kept;
     write(item, row);
@@ -97,7 +105,8 @@ std::optional<Entry> TransactionClient::run(const SpacePointer& space, const Int
   return item.entry;
 }
 
-void TransactionClient::end_lock(const std::shared_ptr<HeldLock>& lock, OperationCode code, Duration delay) {
+void TransactionClient::end_lock(const std::shared_ptr<HeldLock>& lock, OperationCode code,
+                                 Duration delay) {
   if (!lock || lock->ended) throw Error(ErrorCode::lock_lost, "the lock has ended");
   require_ours(*lock->space);
   scratch_.clear();
@@ -140,7 +149,8 @@ void TransactionClient::commit() {
   scratch_.clear();
   for (const Touch& touch : touches_) append_step(scratch_, touch);
   if (scratch_.size() > 2 * max_tuple_bytes) {
-    throw Error(ErrorCode::too_large, fmt::format("a transaction is past {} MiB", 2 * max_tuple_bytes >> 20));
+    throw Error(ErrorCode::too_large,
+                fmt::format("a transaction is past {} MiB", 2 * max_tuple_bytes >> 20));
   }
   Request request = touches_[0].space->request(Verb::commit);
   request.body = scratch_.view();

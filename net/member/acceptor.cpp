@@ -100,7 +100,11 @@ Acceptor::~Acceptor() {
   });
   // A session's end passes the gate after every earlier reply, so those are sent, not cut off.
   open_embedded(member_, {}).close();
-  listening_->connections->close();
+  // Clients see the end only once the folder is free, so that one can start the next server at
+  // once.
+  const std::vector<Socket> sockets = listening_->connections->close();
+  listening_.reset();
+  member_.reset();
 }
 
 }  // namespace net

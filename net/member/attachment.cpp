@@ -45,12 +45,14 @@ class Attachment::ShardChannel final : public Channel {
   std::atomic<std::size_t> unacknowledged_bytes_ = 0;
 };
 
-Attachment::Attachment(const Address& address, Hello hello, const GridOptions& options, Duration patience)
+Attachment::Attachment(const Address& address, Hello hello, const GridOptions& options,
+                       Duration patience)
     : session_(hello.session) {
   for (hello.shard = 0; hello.shard < shard_count_; ++hello.shard) {
     DirectConnection connection(address, hello, options.poll, patience);
     shard_count_ = connection.shard_count();
-    Call call{hello.shard, {.verb = Verb::open_session, .number = 1, .timeout = options.session_timeout}};
+    Call call{hello.shard,
+              {.verb = Verb::open_session, .number = 1, .timeout = options.session_timeout}};
     connection.call(call, patience);
     sockets_.push_back(connection.release());
   }
@@ -59,7 +61,9 @@ Attachment::Attachment(const Address& address, Hello hello, const GridOptions& o
 
 void Attachment::start(EventLoop& loop, Listener& listener) {
   for (Socket& socket : sockets_) {
-    channels_.emplace_back(std::make_shared<ShardChannel>(loop, std::move(socket), *this, listener))->start();
+    channels_
+        .emplace_back(std::make_shared<ShardChannel>(loop, std::move(socket), *this, listener))
+        ->start();
   }
 }
 

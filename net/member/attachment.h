@@ -16,7 +16,8 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   class Listener {
    public:
     /// `read` visits the replies that have come.
-    virtual void on_replies(Attachment& attachment, const std::function<void(const ReplyHandler&)>& read) = 0;
+    virtual void on_replies(Attachment& attachment,
+                            const std::function<void(const ReplyHandler&)>& read) = 0;
     virtual void on_lost(Attachment& attachment, std::string_view why) = 0;
 
    protected:

@@ -42,9 +42,12 @@ std::vector<std::string> traits_of(const Definition& definition) {
   if (options.ttl) traits.push_back(fmt::format("the ttl {}", describe(*options.ttl)));
   if (options.capacity) traits.push_back(fmt::format("the capacity {}", *options.capacity));
   if (options.evict == Eviction::lru) traits.emplace_back("evict lru");
-  if (options.max_deliveries) traits.push_back(fmt::format("max-deliveries {}", *options.max_deliveries));
-  if (!options.dead_letter.empty()) traits.push_back(fmt::format("the dead-letter space {}", options.dead_letter));
-  traits.push_back(fmt::format("a back-off of {} to {}", describe(options.back_off), describe(options.max_back_off)));
+  if (options.max_deliveries)
+    traits.push_back(fmt::format("max-deliveries {}", *options.max_deliveries));
+  if (!options.dead_letter.empty())
+    traits.push_back(fmt::format("the dead-letter space {}", options.dead_letter));
+  traits.push_back(fmt::format("a back-off of {} to {}", describe(options.back_off),
+                               describe(options.max_back_off)));
   if (!options.serial_by.empty()) traits.push_back(fmt::format("serial-by {}", options.serial_by));
   return traits;
 }
@@ -103,7 +106,8 @@ void drop_index(Definition& definition, const Index& dropped) {
 
 /// The same pointer if nothing changes.
 Catalog::SchemaPointer next_version(const Catalog::SchemaPointer& existing, Definition definition) {
-  auto schema = std::make_shared<const engine::Schema>(std::move(definition), existing->id(), existing->version() + 1);
+  auto schema = std::make_shared<const engine::Schema>(std::move(definition), existing->id(),
+                                                       existing->version() + 1);
   return schema->definition() == existing->definition() ? existing : schema;
 }
 
@@ -122,10 +126,12 @@ Catalog::SchemaPointer Catalog::find(std::string_view name) const {
 Catalog::Schemas Catalog::create(Definition definition) {
   auto schema = std::make_shared<const engine::Schema>(std::move(definition), last_id_ + 1);
   const SchemaPointer existing = find(schema->name());
-  const std::string differs = existing ? difference(existing->definition(), schema->definition()) : "";
+  const std::string differs =
+      existing ? difference(existing->definition(), schema->definition()) : "";
   if (differs.empty()) return install(existing ? existing : schema, true);
-  throw Error(ErrorCode::definition_conflict,
-              fmt::format("the space {} exists with another definition: {}", schema->name(), differs));
+  throw Error(
+      ErrorCode::definition_conflict,
+      fmt::format("the space {} exists with another definition: {}", schema->name(), differs));
 }
 
 Catalog::Schemas Catalog::alter(std::string_view name, const Alteration& alteration) {
@@ -142,7 +148,8 @@ Catalog::Schemas Catalog::install(const SchemaPointer& schema, bool makes_dead_l
   Schemas schemas{schema};
   const std::string& letters = schema->definition().options.dead_letter;
   if (!letters.empty() && (makes_dead_letters || find(letters))) {
-    schemas.insert(schemas.begin(), dead_letters_for(*schema, std::max(last_id_, schema->id()) + 1));
+    schemas.insert(schemas.begin(),
+                   dead_letters_for(*schema, std::max(last_id_, schema->id()) + 1));
   }
   std::erase_if(schemas, [&](const SchemaPointer& one) { return one == find(one->name()); });
   for (const SchemaPointer& one : schemas) {
@@ -153,9 +160,11 @@ Catalog::Schemas Catalog::install(const SchemaPointer& schema, bool makes_dead_l
 }
 
 // A bag that exists already may have options and further fields of its own.
-Catalog::SchemaPointer Catalog::dead_letters_for(const engine::Schema& source, engine::SpaceId free_id) const {
+Catalog::SchemaPointer Catalog::dead_letters_for(const engine::Schema& source,
+                                                 engine::SpaceId free_id) const {
   const SpaceOptions& options = source.definition().options;
-  Definition wanted{options.dead_letter, source.definition().fields, {}, {.is_volatile = options.is_volatile}};
+  Definition wanted{
+      options.dead_letter, source.definition().fields, {}, {.is_volatile = options.is_volatile}};
   for (Field& field : wanted.fields) field.required = false;
   wanted.fields.push_back({std::string(dead_letter_reason), Type::text});
   wanted.fields.push_back({std::string(dead_letter_deliveries), Type::integer});
@@ -164,7 +173,8 @@ Catalog::SchemaPointer Catalog::dead_letters_for(const engine::Schema& source, e
 
   const auto refuse = [&](std::string_view why) {
     throw Error(ErrorCode::definition_conflict,
-                fmt::format("{} can't be the dead-letter space of {}: {}", wanted.name, source.name(), why));
+                fmt::format("{} can't be the dead-letter space of {}: {}", wanted.name,
+                            source.name(), why));
   };
   for (const auto& [name, other] : spaces_) {
     if (name != source.name() && other->definition().options.dead_letter == wanted.name) {

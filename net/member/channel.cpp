@@ -23,13 +23,13 @@ void Channel::read() {
   auto on_read = [this, self = shared_from_this()](std::error_code error, std::size_t count) {
     if (!stream_->is_open()) return;
     if (error)
-      return close(error == asio::error::eof ? "the other end closed it" : error.message());
+      return void(close(error == asio::error::eof ? "the other end closed it" : error.message()));
     try {
       reader_.mark_received(count);
       on_received(reader_);
     } catch (const Error& refusal) {
       loop_.run_deferred();
-      return close(refusal.what());
+      return void(close(refusal.what()));
     }
     loop_.run_deferred();
     if (!stream_->is_open()) return;
@@ -55,7 +55,7 @@ void Channel::flush() {
   if (error == asio::error::would_block) {
     stream_->async_wait(Stream::wait_write, [self = shared_from_this()](auto) { self->flush(); });
   } else if (error) {
-    return close(error.message());
+    return void(close(error.message()));
   }
   if (resumes) {
     paused_ = false;
@@ -69,11 +69,12 @@ Socket Channel::detach() {
   return Socket(stream_->release());
 }
 
-void Channel::close(std::string_view why) {
-  if (!stream_->is_open()) return;
+Socket Channel::close(std::string_view why) {
+  if (!stream_->is_open()) return Socket();
   const auto self = shared_from_this();
-  detach();
+  Socket socket = detach();
   on_closed(why);
+  return socket;
 }
 
 }  // namespace tuplegrid::net

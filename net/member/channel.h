@@ -29,7 +29,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
       loop_.defer([self = shared_from_this()] { self->flush(); });
   }
 
-  void close(std::string_view why);
+  /// The other end notices when the socket that this gives ends.
+  Socket close(std::string_view why);
 
  protected:
   /// An Error that it throws closes the channel.

@@ -9,8 +9,13 @@ constexpr std::size_t connections_a_shard = 8;
 
 }  // namespace
 
-ConnectionPool::ConnectionPool(Address address, const Hello& hello, std::size_t shard_count, Duration poll, Duration patience)
-    : address_(std::move(address)), hello_(hello), poll_(poll), patience_(patience), stocks_(shard_count) {}
+ConnectionPool::ConnectionPool(Address address, const Hello& hello, std::size_t shard_count,
+                               Duration poll, Duration patience)
+    : address_(std::move(address)),
+      hello_(hello),
+      poll_(poll),
+      patience_(patience),
+      stocks_(shard_count) {}
 
 DirectConnection* ConnectionPool::borrow(ShardId shard) {
   std::unique_lock lock(mutex_);
@@ -19,7 +24,8 @@ DirectConnection* ConnectionPool::borrow(ShardId shard) {
     ++stock.made;
     lock.unlock();
     try {
-      auto made = std::make_unique<DirectConnection>(address_, Hello{hello_.session, shard, hello_.generation}, poll_, patience_);
+      auto made = std::make_unique<DirectConnection>(
+          address_, Hello{hello_.session, shard, hello_.generation}, poll_, patience_);
       lock.lock();
       stock.idle.push_back(connections_.emplace_back(std::move(made)).get());
     } catch (const Error&) {

@@ -14,7 +14,8 @@ namespace tuplegrid::net {
 /// A session's direct connections, a few for each shard, made as blocking calls need them.
 class ConnectionPool {
  public:
-  ConnectionPool(Address address, const Hello& hello, std::size_t shard_count, Duration poll, Duration patience);
+  ConnectionPool(Address address, const Hello& hello, std::size_t shard_count, Duration poll,
+                 Duration patience);
 
   /// The connections of one call, which go back when it ends.
   class Loan {

@@ -114,13 +114,16 @@ void Connections::hand_over(Socket socket, const Hello& hello, std::uint64_t req
   });
 }
 
-void Connections::close() {
+std::vector<Socket> Connections::close() {
+  std::vector<Socket> sockets;
   for (ShardId shard = 0; shard < groups_.size(); ++shard) {
-    member_.shard(shard).loop().run([&group = groups_[shard]] {
+    member_.shard(shard).loop().run([&sockets, &group = groups_[shard]] {
       group.closed = true;
-      while (!group.open.empty()) group.open.pop_front().close("the server is stopping");
+      while (!group.open.empty())
+        sockets.push_back(group.open.pop_front().close("the server is stopping"));
     });
   }
+  return sockets;
 }
 
 }  // namespace tuplegrid::net

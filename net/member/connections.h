@@ -17,8 +17,9 @@ class Connections : public std::enable_shared_from_this<Connections> {
   /// Takes a new connection, on the loop of shard 0.
   void greet(Socket socket);
 
-  /// Closes them all, from a thread that is no shard's. None may be greeted afterwards.
-  void close();
+  /// Ends them all and gives their sockets, from a thread that is no shard's. None may be greeted
+  /// afterwards.
+  std::vector<Socket> close();
 
  private:
   class Tracked;

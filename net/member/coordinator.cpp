@@ -23,9 +23,10 @@ bool prepare(Parties& parties, const Sender& sender, const Request& request) {
     party.participant->add_reach(reach);
   }
   if (reach.removes_durable && reach.puts_volatile) {
-    throw Error(ErrorCode::invalid_argument,
-                "a transaction can't remove from a durable space and write to a volatile one, since "
-                "a restart would keep the removal and lose the write");
+    throw Error(
+        ErrorCode::invalid_argument,
+        "a transaction can't remove from a durable space and write to a volatile one, since "
+        "a restart would keep the removal and lose the write");
   }
   for (auto& [id, party] : parties) {
     if (reach.needs_commit) (*party.shard)->require_writable();
@@ -70,7 +71,8 @@ void coordinate(Member& member, ShardId home, const Sender& sender, const Reques
     failure = error;
   }
   if (!failure) commit(parties, needs_commit);
-  (*parties[home].shard)->reply(sender, request, failure ? Reply::of(*failure) : Reply(), needs_commit);
+  (*parties[home].shard)
+      ->reply(sender, request, failure ? Reply::of(*failure) : Reply(), needs_commit);
 }
 
 }  // namespace tuplegrid::net

@@ -22,8 +22,8 @@ bool moved(ssize_t count) {
 
 }  // namespace
 
-DirectConnection::DirectConnection(const Address& address, const Hello& hello,
-                                   Duration poll, Duration patience)
+DirectConnection::DirectConnection(const Address& address, const Hello& hello, Duration poll,
+                                   Duration patience)
     : socket_(Socket::connect(address, patience)), poller_(poll) {
   const engine::Buffer body = hello.encode();
   Call greeting{hello.shard, {.verb = Verb::hello, .number = 1, .body = body.view()}};

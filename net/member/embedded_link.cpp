@@ -40,8 +40,8 @@ class EmbeddedLink final : public Link {
  public:
   EmbeddedLink(std::shared_ptr<Member> member, Duration poll)
       : member_(member->shared_from_this()), keeps_running_(std::move(member)), poll_(poll) {
-    std::vector<Call> calls =
-        to_each_shard({.verb = Verb::open_session, .timeout = forever, .routed_for = shard_count()});
+    std::vector<Call> calls = to_each_shard(
+        {.verb = Verb::open_session, .timeout = forever, .routed_for = shard_count()});
     submit(calls);
   }
 
@@ -60,8 +60,8 @@ class EmbeddedLink final : public Link {
 
   void start(ShardId shard, const Request& request, ReplyHandler handler) override {
     if (closed_) return handler ? handler(Reply::of(grid_closed())) : void();
-    member_->submit(
-        shard, {session_, handler ? new HandlerSink(std::move(handler)) : nullptr}, request);
+    member_->submit(shard, {session_, handler ? new HandlerSink(std::move(handler)) : nullptr},
+                    request);
   }
 
   std::unique_ptr<Link> new_session(const GridOptions& options) override {
@@ -73,7 +73,8 @@ class EmbeddedLink final : public Link {
   void close() override {
     const std::lock_guard lock(mutex_);
     if (closed_.exchange(true)) return;
-    std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .routed_for = shard_count()});
+    std::vector<Call> calls =
+        to_each_shard({.verb = Verb::end_session, .routed_for = shard_count()});
     submit(calls);
     keeps_running_.reset();
   }

@@ -58,12 +58,13 @@ std::unique_ptr<Committer> JournalThread::attach(ShardThread& shard) {
 
 void JournalThread::submit(std::size_t shard, Commit& commit) {
   std::unique_lock lock(mutex_);
+  awaited_ += commit.bundle;
   queue_.push_back({shard, std::move(commit)});
   if (!spare_buffers_.empty()) {
     commit.changes = std::move(spare_buffers_.back());
     spare_buffers_.pop_back();
   }
-  const bool wakes = std::exchange(sleeping_, false);
+  const bool wakes = awaited_ == 0 && std::exchange(sleeping_, false);
   lock.unlock();
   if (wakes) news_.notify_one();
 }
@@ -89,7 +90,7 @@ bool JournalThread::take_group() {
       spare_buffers_.push_back(std::move(done.commit.changes));
   }
   group_.clear();
-  if (queue_.empty() && !stopping_ && !sweeping_) {
+  if ((queue_.empty() || awaited_ > 0) && !stopping_ && !sweeping_) {
     sleeping_ = true;
     const auto woken = [&] { return !sleeping_ || stopping_; };
     if (has_news_for_checkpoint_ || !mark_is_synced_) {
@@ -100,8 +101,12 @@ bool JournalThread::take_group() {
     sleeping_ = false;
   }
   auto end = queue_.begin();
-  for (std::size_t bytes = 0; end != queue_.end() && bytes < record_target_bytes; ++end) {
-    bytes += end->commit.changes.size();
+  std::size_t bytes = 0;
+  int awaited = 0;
+  for (auto next = end; next != queue_.end() && (bytes < record_target_bytes || awaited > 0);) {
+    bytes += next->commit.changes.size();
+    awaited += next++->commit.bundle;
+    if (awaited == 0) end = next;
   }
   group_.assign(std::make_move_iterator(queue_.begin()), std::make_move_iterator(end));
   queue_.erase(queue_.begin(), end);

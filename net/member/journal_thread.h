@@ -32,6 +32,8 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
                 const engine::RecordFile::Progress& progress);
   ~JournalThread();
 
+  std::uint64_t grid() { return journal_->records().head().grid; }
+
   /// The committer of the next shard. The thread starts with the last shard's, and ends, after
   /// syncing what was submitted, when they all have.
   std::unique_ptr<Committer> attach(ShardThread& shard);
@@ -66,6 +68,8 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
   std::condition_variable news_;
   std::vector<Submitted> queue_;
   std::vector<engine::Buffer> spare_buffers_;
+  /// Commits of transactions whose other commits are in the queue, and which are yet to come.
+  int awaited_ = 0;
   bool sleeping_ = false;
   bool stopping_ = false;
 

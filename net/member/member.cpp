@@ -49,7 +49,8 @@ Member::Member(const MemberSetup& setup) : on_shutdown_(setup.on_shutdown) {
   }
   catalog_.emplace(*stores[0]);
   const ShardOptions shard{grid_, options.listener_budget_bytes / options.threads};
-  shard.memory->limit_bytes = options.max_memory_bytes ? *options.max_memory_bytes : default_memory_limit();
+  shard.memory->limit_bytes =
+      options.max_memory_bytes ? *options.max_memory_bytes : default_memory_limit();
   for (auto& store : stores) {
     shards_.push_back(
         std::make_unique<ShardThread>(std::move(store), shard, setup.poll, make_committer));
@@ -65,9 +66,11 @@ void Member::submit(ShardId shard, Sender sender, const Request& request) {
     const ShardThread::Visit visit = shards_[shard]->enter();
     if (!visit) return sender.refuse(request, grid_closed());
     if (sender.line != nullptr && !visit->admit(sender, request)) return;
-    if (request.verb < Verb::create || request.verb > Verb::commit) return visit->handle(sender, request);
+    if (request.verb < Verb::create || request.verb > Verb::commit)
+      return visit->handle(sender, request);
   }
-  request.verb == Verb::commit ? coordinate(*this, shard, sender, request) : administer(shard, sender, request);
+  request.verb == Verb::commit ? coordinate(*this, shard, sender, request)
+                               : administer(shard, sender, request);
 }
 
 void Member::administer(ShardId shard, const Sender& sender, const Request& request) {
@@ -85,9 +88,12 @@ void Member::administer(ShardId shard, const Sender& sender, const Request& requ
     answer.error = error;
   }
   if (const ShardThread::Visit visit = shards_[shard]->enter()) {
-    visit->reply(sender, request,
-                 answer.error ? Reply::of(*answer.error)
-                              : Reply{.count = grid_, .body = answer.body.view(), .definition = answer.definition}, request.verb == Verb::shut_down);
+    visit->reply(
+        sender, request,
+        answer.error
+            ? Reply::of(*answer.error)
+            : Reply{.count = grid_, .body = answer.body.view(), .definition = answer.definition},
+        request.verb == Verb::shut_down);
   } else {
     sender.refuse(request, grid_closed());
   }

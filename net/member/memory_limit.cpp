@@ -11,10 +11,12 @@ namespace tuplegrid::net {
 namespace {
 
 /// The lowest limit that the file gives in the group's folder or in one above it.
-std::uint64_t group_limit(const std::filesystem::path& root, std::filesystem::path group, const char* file) {
+std::uint64_t group_limit(const std::filesystem::path& root, std::filesystem::path group,
+                          const char* file) {
   std::uint64_t lowest = UINT64_MAX;
   for (group = group.relative_path();; group = group.parent_path()) {
-    if (std::uint64_t limit = 0; std::ifstream(root / group / file) >> limit) lowest = std::min(lowest, limit);
+    if (std::uint64_t limit = 0; std::ifstream(root / group / file) >> limit)
+      lowest = std::min(lowest, limit);
     if (group.empty()) return lowest;
   }
 }

@@ -19,8 +19,8 @@ constexpr Duration first_pause = 5ms;
 constexpr Duration longest_pause = 250ms;
 
 bool may_have_an_effect(Verb verb) {
-  return verb == Verb::operate || verb == Verb::commit || verb == Verb::next || verb == Verb::clear ||
-         (verb >= Verb::create && verb <= Verb::drop);
+  return verb == Verb::operate || verb == Verb::commit || verb == Verb::next ||
+         verb == Verb::clear || (verb >= Verb::create && verb <= Verb::drop);
 }
 
 /// A listener waits for as long as it takes, once its caller has been told that it is listening.
@@ -43,7 +43,8 @@ RemoteLink::RemoteLink(const Address& address, const GridOptions& options)
   if (options.session_timeout < 100ms || options.session_timeout > 1h) {
     throw Error(ErrorCode::invalid_argument, "the session timeout is from 100 ms to an hour");
   }
-  auto first = std::make_shared<Attachment>(address, Hello{random_id()}, options, options.session_timeout);
+  auto first =
+      std::make_shared<Attachment>(address, Hello{random_id()}, options, options.session_timeout);
   loop_.run([&] { attach(std::move(first)); });
 }
 
@@ -73,7 +74,9 @@ void RemoteLink::call(std::span<Call> calls) {
 }
 
 bool RemoteLink::call_directly(Attachment& attachment, std::span<Call> calls) {
-  const auto misrouted = [&](const Call& call) { return is_misrouted(call.request, attachment.shard_count()); };
+  const auto misrouted = [&](const Call& call) {
+    return is_misrouted(call.request, attachment.shard_count());
+  };
   if (std::ranges::any_of(calls, misrouted)) return false;
   ConnectionPool::Loan loan(attachment.pool());
   if (!loan.cover(calls)) return false;
@@ -89,7 +92,8 @@ bool RemoteLink::call_directly(Attachment& attachment, std::span<Call> calls) {
   return true;
 }
 
-// Calls that were under way on a lost loan must be pending before it ends: reconnecting waits for it.
+// Calls that were under way on a lost loan must be pending before it ends: reconnecting waits for
+// it.
 void RemoteLink::call_in_background(std::span<Call> calls, ConnectionPool::Loan* lost) {
   const auto is_unanswered = [](const Call& call) { return call.request.number != 0; };
   Countdown unanswered(std::ranges::count_if(calls, is_unanswered));
@@ -101,7 +105,10 @@ void RemoteLink::call_in_background(std::span<Call> calls, ConnectionPool::Loan*
       call.answer.add(reply);
       if (reply.last) unanswered.count_down();
     };
-    enqueue({.shard = call.shard, .request = call.request, .handler = handler, .was_sent = lost != nullptr});
+    enqueue({.shard = call.shard,
+             .request = call.request,
+             .handler = handler,
+             .was_sent = lost != nullptr});
   }
   lock.unlock();
   if (lost != nullptr) lost->end();
@@ -118,7 +125,8 @@ void RemoteLink::start(ShardId shard, const Request& request, ReplyHandler handl
 
 void RemoteLink::enqueue(Pending pending) {
   if (pending.keeps_order) ++keeping_order_;
-  if (attachment_ && is_misrouted(pending.request, shard_count_)) return fail(pending, session_lost());
+  if (attachment_ && is_misrouted(pending.request, shard_count_))
+    return fail(pending, session_lost());
   if (!attachment_ && (closing_ || (has_given_up_ && !is_patient(pending.request)))) {
     return fail(pending, outage_.value_or(grid_closed()));
   }
@@ -155,7 +163,8 @@ void RemoteLink::fail_where(const std::function<bool(const Pending&)>& test, con
   }
 }
 
-void RemoteLink::on_replies(Attachment& attachment, const std::function<void(const ReplyHandler&)>& read) {
+void RemoteLink::on_replies(Attachment& attachment,
+                            const std::function<void(const ReplyHandler&)>& read) {
   const std::lock_guard lock(mutex_);
   // What comes late on a lost attachment is asked for again, and must not count twice.
   if (&attachment != attachment_.get()) return read([](const Reply&) {});
@@ -178,7 +187,8 @@ void RemoteLink::on_lost(Attachment& attachment, std::string_view why) {
 }
 
 void RemoteLink::detach(std::string_view why) {
-  outage_.emplace(ErrorCode::unavailable, fmt::format("the connection to {} is lost: {}", address_.to_string(), why));
+  outage_.emplace(ErrorCode::unavailable,
+                  fmt::format("the connection to {} is lost: {}", address_.to_string(), why));
   gives_up_at_ = now() + options_.session_timeout;
   const std::shared_ptr<Attachment> lost = std::move(attachment_);
   lost->pool().shut();
@@ -198,7 +208,8 @@ void RemoteLink::reconnect(Duration pause) {
   const Duration patience = std::min<Duration>(options_.session_timeout / 4, 2s);
   while (!closing_) {
     try {
-      const Hello hello = session_has_ended_ ? Hello{random_id()} : Hello{session_, 0, ++generation_};
+      const Hello hello =
+          session_has_ended_ ? Hello{random_id()} : Hello{session_, 0, ++generation_};
       return attach(std::make_shared<Attachment>(address_, hello, options_, patience));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::session_lost || std::exchange(session_has_ended_, true)) break;
@@ -210,7 +221,8 @@ void RemoteLink::reconnect(Duration pause) {
   if (has_given_up_ || now() < gives_up_at_) return;
   // A request that is given up, such as the end of a lock, never arrives. So the session must end.
   has_given_up_ = session_has_ended_ = true;
-  fail_where([](const Pending& pending) { return !is_patient(pending.request); }, outage_.value_or(grid_closed()));
+  fail_where([](const Pending& pending) { return !is_patient(pending.request); },
+             outage_.value_or(grid_closed()));
 }
 
 void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {

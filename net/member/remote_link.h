@@ -18,8 +18,8 @@ namespace tuplegrid::net {
 /// the link's own.
 ///
 /// When any connection fails, all are made anew, and each unanswered request is sent again under
-/// its old number, by which the shard knows it (see receipts.h). If the session has ended meanwhile,
-/// those requests fail instead, and the link goes on with a new one.
+/// its old number, by which the shard knows it (see receipts.h). If the session has ended
+/// meanwhile, those requests fail instead, and the link goes on with a new one.
 class RemoteLink final : public Link, Attachment::Listener {
  public:
   /// Throws `unavailable` or `protocol`.
@@ -57,7 +57,8 @@ class RemoteLink final : public Link, Attachment::Listener {
   void fail_where(const std::function<bool(const Pending&)>& test, const Error& why);
   void detach(std::string_view why);
 
-  void on_replies(Attachment& attachment, const std::function<void(const ReplyHandler&)>& read) override;
+  void on_replies(Attachment& attachment,
+                  const std::function<void(const ReplyHandler&)>& read) override;
   void on_lost(Attachment& attachment, std::string_view why) override;
 
   // These run on the loop.

@@ -42,7 +42,8 @@ void FrameWriter::add(const Request& request) {
   open_->requests.push_back(
       flat::CreateRequest(builder, static_cast<std::uint8_t>(request.verb), request.number,
                           request.space, request.definition, request.handle, request.count,
-                          request.timeout.count(), write_bytes(builder, request.body), request.grid, request.acknowledged, request.parts_received));
+                          request.timeout.count(), write_bytes(builder, request.body), request.grid,
+                          request.acknowledged, request.parts_received));
   if (builder.GetSize() >= frame_target_bytes) seal();
 }
 
@@ -123,7 +124,8 @@ void FrameReader::read_requests(const std::function<void(const Request&)>& visit
     for (const flat::Request* request : *frame.requests()) {
       visit({Verb{request->verb()}, request->number(), request->space(), request->definition(),
              request->handle(), request->count(), std::max(no_wait, Duration(request->timeout())),
-             view_of(request->body()), request->grid(), 0, request->acknowledged(), request->parts_received()});
+             view_of(request->body()), request->grid(), 0, request->acknowledged(),
+             request->parts_received()});
     }
   });
 }

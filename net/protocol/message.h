@@ -24,7 +24,7 @@ constexpr ShardId shard_of(engine::PartitionId partition, std::size_t shard_coun
 enum class Verb : std::uint8_t {
   hello,         ///< A connection's first request. body: Hello → count: the number of shards.
   open_session,  ///< timeout: how long it may be silent. After a reconnect it must exist.
-  resumed,  ///< Every request that the client still waits for has been sent again.
+  resumed,       ///< Every request that the client still waits for has been sent again.
   heartbeat,
   end_session,
 
@@ -36,7 +36,7 @@ enum class Verb : std::uint8_t {
            ///< as its own → body: the changes that define the spaces, then those ids.
   shut_down,
   commit,  ///< body: the Steps of a transaction.
-  list,  ///< → body: this shard's SpaceCount of each space.
+  list,    ///< → body: this shard's SpaceCount of each space.
 
   operate,  ///< body: Operations; timeout: the wait for a lock → body: Outcomes, in any order.
   explain,  ///< body: Selection → body: text.
@@ -56,15 +56,15 @@ enum class Verb : std::uint8_t {
   await,  ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
   interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
   credit,     ///< count: bytes of events that the listener has consumed.
-  catch_up,  ///< Has a listener mark the page that ends what waits for it now.
+  catch_up,   ///< Has a listener mark the page that ends what waits for it now.
   close,
 };
 
 enum class PageMark : std::uint8_t {
   none,
-  synced,    ///< The initial values end with this page.
+  synced,  ///< The initial values end with this page.
   caught_up,
-  stale,  ///< From the link: the connection is lost.
+  stale,     ///< From the link: the connection is lost.
   overflow,  ///< The listener fell too far behind, and the stream ends here.
 };
 
@@ -110,7 +110,8 @@ struct Reply {
 
 inline Error grid_closed() { return {ErrorCode::closed, "the grid is closed"}; }
 inline Error session_lost() {
-  return {ErrorCode::session_lost, "the session has ended, since the grid restarted or heard nothing of it for too long"};
+  return {ErrorCode::session_lost,
+          "the session has ended, since the grid restarted or heard nothing of it for too long"};
 }
 inline Error outcome_unknown(const Error& why) {
   return {ErrorCode::outcome_unknown,
@@ -118,7 +119,8 @@ inline Error outcome_unknown(const Error& why) {
 }
 /// The messages of these two go on from the space's name, which a shard may not know.
 inline Error grid_replaced() {
-  return {ErrorCode::no_such_space, "is of an earlier grid: the server has since started a new one"};
+  return {ErrorCode::no_such_space,
+          "is of an earlier grid: the server has since started a new one"};
 }
 inline Error space_dropped() { return {ErrorCode::no_such_space, "was dropped"}; }
 inline Error no_such_space(std::string_view name) {

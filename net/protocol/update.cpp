@@ -34,8 +34,8 @@ void check_update(const engine::Schema& schema, const Operation& update) {
   }
 }
 
-engine::Row append_updated(engine::Buffer& out, const engine::Schema& schema, const Operation& update,
-                           engine::Row old) {
+engine::Row append_updated(engine::Buffer& out, const engine::Schema& schema,
+                           const Operation& update, engine::Row old) {
   const std::string_view modes = modes_of(update);
   const auto mode_of = [&](std::size_t column) {
     return column < modes.size() ? UpdateMode{modes[column]} : UpdateMode::keep;
@@ -45,7 +45,8 @@ engine::Row append_updated(engine::Buffer& out, const engine::Schema& schema, co
     if (old) values[column] = schema.value(old, column);
     if (mode_of(column) == UpdateMode::keep) continue;
     const ValueView given = update.other.value(column + 1, schema.type(column));
-    values[column] = mode_of(column) == UpdateMode::add ? sum(schema, column, values[column], given) : given;
+    values[column] =
+        mode_of(column) == UpdateMode::add ? sum(schema, column, values[column], given) : given;
   }
   for (std::size_t part = 0; part < schema.key().size(); ++part) {
     const engine::Column column = schema.key()[part];

@@ -9,7 +9,7 @@ namespace tuplegrid::net {
 void check_update(const engine::Schema& schema, const Operation& update);
 
 /// Appends what the update makes of the old row, or of none. Throws `invalid_tuple`.
-engine::Row append_updated(engine::Buffer& out, const engine::Schema& schema, const Operation& update,
-                           engine::Row old);
+engine::Row append_updated(engine::Buffer& out, const engine::Schema& schema,
+                           const Operation& update, engine::Row old);
 
 }  // namespace tuplegrid::net

@@ -12,12 +12,15 @@ constexpr std::chrono::milliseconds promise_time(50);
 
 }  // namespace
 
-BrowserHandle::BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues, LockKeeper& locks)
+BrowserHandle::BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues,
+                             LockKeeper& locks)
     : Handle(place),
-      queues_(queues), locks_(locks),
+      queues_(queues),
+      locks_(locks),
       queue_(queues.open(selection)),
       kind_(selection.kind),
-      scope_(selection.scope), lease_(selection.limit < INT64_MAX ? selection.limit : 0) {}
+      scope_(selection.scope),
+      lease_(selection.limit < INT64_MAX ? selection.limit : 0) {}
 
 BrowserHandle::~BrowserHandle() {
   unlink();
@@ -153,7 +156,8 @@ void BrowserHandle::deliver(engine::RowId id) {
   Outcome outcome{.entry = engine::EntryRecord::of(stored, space().table())};
   if (kind_ == BrowserKind::lock) {
     ++outcome.entry.deliveries;
-    outcome.version = locks_.grant({space().key_of(stored), stored.partition, &stored, owed()->origin}, true, lease_);
+    outcome.version = locks_.grant(
+        {space().key_of(stored), stored.partition, &stored, owed()->origin}, true, lease_);
   }
   outcome.append_to(out_);
   if (kind_ == BrowserKind::take) space().remove(stored, engine::EffectKind::take, owed()->origin);

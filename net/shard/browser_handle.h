@@ -13,7 +13,8 @@ namespace tuplegrid::net {
 /// times out, so a call that returns nothing took nothing.
 class BrowserHandle final : public Handle, Waiter {
  public:
-  BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues, LockKeeper& locks);
+  BrowserHandle(const Place& place, const Selection& selection, ReadyQueues& queues,
+                LockKeeper& locks);
   ~BrowserHandle() override;
 
   void on_request(Caller& caller, const Request& request) override;

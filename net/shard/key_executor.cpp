@@ -15,7 +15,8 @@ using enum OperationCode;
 
 namespace {
 
-void require_held(const engine::LockState* lock, const Operation& operation, engine::SessionId session) {
+void require_held(const engine::LockState* lock, const Operation& operation,
+                  engine::SessionId session) {
   if (lock == nullptr || lock->token != operation.operand || lock->holder != session) {
     throw Error(ErrorCode::lock_lost, "the lock is held no more");
   }
@@ -25,7 +26,8 @@ void require_held(const engine::LockState* lock, const Operation& operation, eng
 Row with_id(engine::Buffer& out, Row given, std::int64_t id) {
   absl::InlinedVector<std::string_view, 16> columns(std::max<std::size_t>(given.columns(), 1));
   columns[0] = {reinterpret_cast<const char*>(&id), engine::number_width(id)};
-  for (std::size_t column = 1; column < columns.size(); ++column) columns[column] = given.raw(column);
+  for (std::size_t column = 1; column < columns.size(); ++column)
+    columns[column] = given.raw(column);
   out.clear();
   return append_raw_row(out, columns);
 }
@@ -59,13 +61,16 @@ KeyExecutor::Progress KeyExecutor::execute(const KeyedOperation& operation, engi
   }
 }
 
-const engine::Stored* KeyExecutor::rehearse(const KeyedOperation& operation, Version seen, engine::SessionId session) {
+const engine::Stored* KeyExecutor::rehearse(const KeyedOperation& operation, Version seen,
+                                            engine::SessionId session) {
   const OperationCode code = operation.code;
-  if (code != get && code != put && code != put_if_version && code != take && code != complete && code != release) {
+  if (code != get && code != put && code != put_if_version && code != take && code != complete &&
+      code != release) {
     throw Error(ErrorCode::protocol, "a transaction has a step of an unknown kind");
   }
   if (code != get) space_.require_writable();
-  if (operation.adds_to(space_.schema())) return with_id(scratch_, operation.row, INT64_MAX), nullptr;
+  if (operation.adds_to(space_.schema()))
+    return with_id(scratch_, operation.row, INT64_MAX), nullptr;
 
   const engine::Stored* const stored = space_.find(operation.key);
   const engine::LockState* const lock = space_.data().lock_on(operation.key, stored);
@@ -73,7 +78,8 @@ const engine::Stored* KeyExecutor::rehearse(const KeyedOperation& operation, Ver
   const bool changed = seen != Step::unread && seen != (stored != nullptr ? stored->version : 0);
   if (changed || (lock != nullptr && code != get && code < complete)) {
     throw Error(ErrorCode::conflict,
-                fmt::format("the key {} of {} {}", describe(operation.key, space_.schema()), space_.schema().name(),
+                fmt::format("the key {} of {} {}", describe(operation.key, space_.schema()),
+                            space_.schema().name(),
                             changed ? "was written after the transaction read it" : "is locked"));
   }
   if (operation.has_whole_row()) check_replacement(operation, stored, operation.row);
@@ -132,7 +138,8 @@ bool KeyExecutor::equals(const engine::Stored* stored, Row row) const {
   return stored != nullptr;
 }
 
-void KeyExecutor::check_replacement(const KeyedOperation& operation, const engine::Stored* stored, Row row) const {
+void KeyExecutor::check_replacement(const KeyedOperation& operation, const engine::Stored* stored,
+                                    Row row) const {
   const engine::Schema& schema = space_.schema();
   if (operation.code == release && !operation.key.is_key_of(row, schema.key())) {
     throw Error(ErrorCode::invalid_tuple, "the new value must have the key that is locked");
@@ -169,10 +176,12 @@ Effect KeyExecutor::put_effect(const Attempt& attempt, Row row, const Extras* ke
   }
   Effect effect = space_.effect(EffectKind::put, operation.key);
   effect.row = row;
-  effect.order = stored != nullptr ? stored->order
-                                   : space_.store().next_stamp(space_.scheduler().now(), operation.partition);
+  effect.order = stored != nullptr
+                     ? stored->order
+                     : space_.store().next_stamp(space_.scheduler().now(), operation.partition);
   const Terms terms = operation.terms();
-  const bool keeps = terms.extras == Terms::Extras::as_usual ? kept != nullptr : terms.extras == Terms::Extras::kept;
+  const bool keeps = terms.extras == Terms::Extras::as_usual ? kept != nullptr
+                                                             : terms.extras == Terms::Extras::kept;
   if (!keeps || stored == nullptr) {
     effect.extras = extras_for(terms, attempt.origin.session);
   } else {
@@ -208,7 +217,8 @@ void KeyExecutor::add_to_bag(Attempt& attempt) {
   const engine::PartitionId partition = attempt.operation.partition;
   // Making room may use up versions, so the `_id` is chosen afterwards.
   Effect effect = put_effect(attempt, attempt.operation.row, nullptr);
-  effect.row = with_id(scratch_, effect.row, engine::bag_id(space_.next_version(partition), partition));
+  effect.row =
+      with_id(scratch_, effect.row, engine::bag_id(space_.next_version(partition), partition));
   effect.key = engine::KeyRef::within(effect.row, space_.schema());
   attempt.outcome.version = attempt.write(space_, effect);
   attempt.finish();
@@ -216,9 +226,11 @@ void KeyExecutor::add_to_bag(Attempt& attempt) {
 
 void KeyExecutor::update(Attempt& attempt) {
   const engine::Stored* const stored = attempt.stored;
-  if (stored == nullptr && attempt.operation.code != upsert) return attempt.outcome.append_to(attempt.out);
+  if (stored == nullptr && attempt.operation.code != upsert)
+    return attempt.outcome.append_to(attempt.out);
   scratch_.clear();
-  const Row row = append_updated(scratch_, space_.schema(), attempt.operation, stored != nullptr ? stored->row() : Row());
+  const Row row = append_updated(scratch_, space_.schema(), attempt.operation,
+                                 stored != nullptr ? stored->row() : Row());
   const Extras extras = stored != nullptr ? space_.table().extras(*stored) : Extras();
   const Effect effect = put_effect(attempt, row, &extras);
   const Version version = attempt.outcome.version = attempt.write(space_, effect);
@@ -231,7 +243,8 @@ void KeyExecutor::use_lock(Attempt& attempt) {
   require_held(attempt.lock, operation, attempt.origin.session);
   Extras extras = attempt.stored != nullptr ? space_.table().extras(*attempt.stored) : Extras();
   if (operation.code == release && attempt.lock->is_delivery) --extras.deliveries;
-  const Duration delay = operation.code == fail ? locks_.back_off(extras.deliveries) : operation.terms().delay;
+  const Duration delay =
+      operation.code == fail ? locks_.back_off(extras.deliveries) : operation.terms().delay;
   if (delay > no_wait) extras.due = engine::after(space_.scheduler().now(), delay);
 
   Version& version = attempt.outcome.version;
@@ -246,8 +259,9 @@ void KeyExecutor::use_lock(Attempt& attempt) {
     const Effect putting = put_effect(attempt, operation.other, &extras);
     version = locks_.unlock(attempt.target(), &putting, putting.extras);
   } else {
-    const std::string_view reason = operation.code == fail ? operation.other.value(0, Type::text).bytes()
-                                                           : "its lock was dropped without complete()";
+    const std::string_view reason = operation.code == fail
+                                        ? operation.other.value(0, Type::text).bytes()
+                                        : "its lock was dropped without complete()";
     version = locks_.hand_back(attempt.target(), extras, reason);
   }
   attempt.finish();

@@ -26,7 +26,8 @@ class KeyExecutor {
 
   /// For a transaction: throws what would keep the step from being done at once, room aside.
   /// Gives the entry that it is about.
-  const engine::Stored* rehearse(const KeyedOperation& operation, Version seen, engine::SessionId session);
+  const engine::Stored* rehearse(const KeyedOperation& operation, Version seen,
+                                 engine::SessionId session);
 
   /// Does a step that was rehearsed, and for which room was made.
   void perform(const KeyedOperation& operation, engine::Origin origin);
@@ -43,7 +44,8 @@ class KeyExecutor {
   void use_lock(Attempt& attempt);
   engine::Effect put_effect(const Attempt& attempt, engine::Row row, const engine::Extras* kept);
   engine::Extras extras_for(const Terms& terms, engine::SessionId session) const;
-  void check_replacement(const KeyedOperation& operation, const engine::Stored* stored, engine::Row row) const;
+  void check_replacement(const KeyedOperation& operation, const engine::Stored* stored,
+                         engine::Row row) const;
   bool equals(const engine::Stored* stored, engine::Row row) const;
 
   ServedSpace& space_;

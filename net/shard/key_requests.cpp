@@ -92,7 +92,8 @@ void KeyRequests::give_up(const Operation& operation, const Parked& parked,
     return Outcome{parked.index}.append_to(out);
   }
   const engine::Schema& schema = space_.schema();
-  const std::string message = fmt::format("the key {} of {} is locked", describe(operation.key_in(schema), schema), schema.name());
+  const std::string message = fmt::format(
+      "the key {} of {} is locked", describe(operation.key_in(schema), schema), schema.name());
   Outcome{.index = parked.index, .error = ErrorCode::locked, .message = message}.append_to(out);
 }
 
@@ -153,8 +154,7 @@ void KeyRequests::abort(const CallerTest& test, const Error& why) {
     queue->second.remove_if([&](const Parked& parked) {
       ParkedRequest& request = *parked.request;
       if (!test(request.caller)) return false;
-      if (--request.waiting == 0)
-        space_.reply(request.caller, Reply::of(why));
+      if (--request.waiting == 0) space_.reply(request.caller, Reply::of(why));
       return true;
     });
     queue->second.empty() ? parked_.erase(queue++) : void(++queue);

@@ -28,22 +28,26 @@ void LockKeeper::set_lease(const engine::KeyRef& key, Version token, Duration le
   space_.scheduler().after(*timer, lease);
 }
 
-Version LockKeeper::unlock(const Target& target, const Effect* first, const engine::Extras& extras) {
+Version LockKeeper::unlock(const Target& target, const Effect* first,
+                           const engine::Extras& extras) {
   if (!leases_.empty()) leases_.erase(target.key.bytes());
   std::array<Effect, 2> effects{first != nullptr ? *first : Effect(),
                                 space_.effect(EffectKind::unlock, target.key)};
   effects[1].extras = extras;
-  return space_.write(target.partition, target.origin, std::span(effects).last(first != nullptr ? 2 : 1));
+  return space_.write(target.partition, target.origin,
+                      std::span(effects).last(first != nullptr ? 2 : 1));
 }
 
-Version LockKeeper::hand_back(const Target& target, const engine::Extras& extras, std::string_view reason) {
+Version LockKeeper::hand_back(const Target& target, const engine::Extras& extras,
+                              std::string_view reason) {
   if (target.stored == nullptr) return unlock(target, nullptr, {});
   if (extras.deliveries >= space_.options().max_deliveries.value_or(UINT32_MAX)) {
     if (const auto moved = move_to_dead_letters(target, extras.deliveries, reason)) return *moved;
   }
   // Its life has ended under the lock, and it must not be seen again.
   const Effect expiry = space_.effect(EffectKind::expire, target.key);
-  const bool expired = extras.expires != engine::Time() && extras.has_expired(space_.scheduler().now());
+  const bool expired =
+      extras.expires != engine::Time() && extras.has_expired(space_.scheduler().now());
   return unlock(target, expired ? &expiry : nullptr, extras);
 }
 
@@ -58,7 +62,8 @@ Duration LockKeeper::back_off(std::uint32_t deliveries) const {
 
 // A bag's entry may lie in any partition. The dead letter gets that of its entry, so the move is
 // one change, and needs no commit protocol.
-std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target, std::uint32_t deliveries,
+std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target,
+                                                        std::uint32_t deliveries,
                                                         std::string_view reason) {
   if (dead_letters_ == nullptr) return std::nullopt;
   const engine::Schema& from = space_.schema();
@@ -69,9 +74,10 @@ std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target, st
     space_.require_writable();
     dead_letters_->require_writable();
     dead_letters_->make_room(1, 0);
-    std::vector<FieldView> fields{{dead_letter_reason, reason},
-                                  {dead_letter_deliveries, deliveries},
-                                  {dead_letter_failed_at, std::chrono::sys_time<engine::Time>(now)}};
+    std::vector<FieldView> fields{
+        {dead_letter_reason, reason},
+        {dead_letter_deliveries, deliveries},
+        {dead_letter_failed_at, std::chrono::sys_time<engine::Time>(now)}};
     for (std::size_t column = from.first_field(); column < from.columns().size(); ++column) {
       fields.push_back({from.columns()[column].name, from.value(target.stored->row(), column)});
     }
@@ -89,7 +95,8 @@ std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target, st
                      space_.effect(EffectKind::unlock, target.key)};
   effects[0].row = letter;
   effects[0].order = space_.store().next_stamp(now, target.partition);
-  if (const auto ttl = dead_letters_->options().ttl) effects[0].extras.expires = engine::after(now, *ttl);
+  if (const auto ttl = dead_letters_->options().ttl)
+    effects[0].extras.expires = engine::after(now, *ttl);
   leases_.erase(target.key.bytes());
   return space_.write(target.partition, target.origin, effects, dead_letters_);
 }
@@ -118,8 +125,9 @@ void LockKeeper::move_spent(std::string_view reason) {
   for (const engine::RowId id : std::vector(spent.begin(), spent.end())) {
     const engine::Stored& stored = *space_.table().at(id);
     const std::string key = space_.key_of(stored).bytes();
-    move_to_dead_letters({engine::KeyRef::alone(engine::Row(key.data())), stored.partition, &stored, {}},
-                         space_.table().extras(stored).deliveries, reason);
+    move_to_dead_letters(
+        {engine::KeyRef::alone(engine::Row(key.data())), stored.partition, &stored, {}},
+        space_.table().extras(stored).deliveries, reason);
   }
 }
 

@@ -50,7 +50,8 @@ class LockKeeper {
 
  private:
   void revoke(const std::string& key, Version token, std::string_view reason);
-  std::optional<Version> move_to_dead_letters(const Target& target, std::uint32_t deliveries, std::string_view reason);
+  std::optional<Version> move_to_dead_letters(const Target& target, std::uint32_t deliveries,
+                                              std::string_view reason);
 
   ServedSpace& space_;
   std::function<void(const std::string&)> on_freed_;

@@ -15,7 +15,8 @@ struct MemoryBudget {
   std::atomic<std::uint64_t> used_bytes = 0;
 };
 
-/// One shard's view of the budget. It reports in steps, so that shards seldom touch what they share.
+/// One shard's view of the budget. It reports in steps, so that shards seldom touch what they
+/// share.
 class MemoryShare {
  public:
   MemoryShare(std::shared_ptr<MemoryBudget> budget, const engine::Store& store)
@@ -31,7 +32,8 @@ class MemoryShare {
   }
 
   bool has_room(std::size_t bytes) const {
-    return budget_->used_bytes.load(std::memory_order_relaxed) + unreported() + bytes <= limit_bytes();
+    return budget_->used_bytes.load(std::memory_order_relaxed) + unreported() + bytes <=
+           limit_bytes();
   }
 
  private:

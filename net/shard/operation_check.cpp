@@ -9,7 +9,9 @@ namespace {
 
 using enum OperationCode;
 
-[[noreturn]] void throw_malformed() { throw Error(ErrorCode::protocol, "an operation is malformed"); }
+[[noreturn]] void throw_malformed() {
+  throw Error(ErrorCode::protocol, "an operation is malformed");
+}
 
 void check_other(const engine::Schema& schema, const Operation& operation) {
   const OperationCode code = operation.code;
@@ -39,7 +41,8 @@ engine::PartitionId right_partition(const engine::Schema& schema, const Operatio
 
 }  // namespace
 
-void check_operation(const engine::Store& store, const engine::Schema& schema, const Operation& operation) {
+void check_operation(const engine::Store& store, const engine::Schema& schema,
+                     const Operation& operation) {
   if (operation.code > abandon) throw_malformed();
   if (operation.terms_at != nullptr) {
     const Terms terms = operation.terms();
@@ -47,7 +50,8 @@ void check_operation(const engine::Store& store, const engine::Schema& schema, c
   }
   (operation.has_whole_row() ? engine::check_row : engine::check_key)(schema, operation.row);
   check_other(schema, operation);
-  if (right_partition(schema, operation) != operation.partition || !store.leads(operation.partition)) {
+  if (right_partition(schema, operation) != operation.partition ||
+      !store.leads(operation.partition)) {
     throw Error(ErrorCode::protocol, "an operation was sent to the wrong partition");
   }
 }

@@ -6,6 +6,7 @@
 namespace tuplegrid::net {
 
 /// Refuses an operation that no correct client would send to this store.
-void check_operation(const engine::Store& store, const engine::Schema& schema, const Operation& operation);
+void check_operation(const engine::Store& store, const engine::Schema& schema,
+                     const Operation& operation);
 
 }  // namespace tuplegrid::net

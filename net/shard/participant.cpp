@@ -12,7 +12,8 @@ engine::Row Participant::Intent::new_row() const {
 }
 
 bool Participant::Intent::removes() const {
-  return stored != nullptr && (operation.code == OperationCode::take || operation.code == OperationCode::complete);
+  return stored != nullptr &&
+         (operation.code == OperationCode::take || operation.code == OperationCode::complete);
 }
 
 void Participant::add(ServedSpace& space, KeyRequests& requests, const Step& step) {
@@ -33,7 +34,8 @@ void Participant::prepare() {
     if (has_key && !keys.emplace(schema.id(), intent.operation.key.bytes()).second) {
       throw Error(ErrorCode::protocol, "a transaction has two steps for one key");
     }
-    intent.stored = intent.requests.executor().rehearse(intent.operation, intent.seen, origin_.session);
+    intent.stored =
+        intent.requests.executor().rehearse(intent.operation, intent.seen, origin_.session);
     Growth& growth = growths[schema.id()];
     growth.space = &intent.space;
     const engine::Row row = intent.new_row();
@@ -44,7 +46,8 @@ void Participant::prepare() {
   }
   // An entry that this evicts, and that the transaction has read, is evicted just after it.
   for (const auto& [id, growth] : growths) {
-    growth.space->make_room(std::max<std::int64_t>(growth.entries, 0), std::max<std::int64_t>(growth.bytes, 0));
+    growth.space->make_room(std::max<std::int64_t>(growth.entries, 0),
+                            std::max<std::int64_t>(growth.bytes, 0));
   }
 }
 
@@ -53,13 +56,15 @@ void Participant::add_reach(Reach& reach) const {
     const bool is_volatile = intent.space.options().is_volatile;
     reach.removes_durable |= !is_volatile && intent.removes();
     reach.puts_volatile |= is_volatile && intent.new_row();
-    reach.needs_commit |= intent.space.has_uncommitted() || (!is_volatile && intent.operation.code != OperationCode::get);
+    reach.needs_commit |= intent.space.has_uncommitted() ||
+                          (!is_volatile && intent.operation.code != OperationCode::get);
   }
 }
 
 void Participant::commit() {
   for (const Intent& intent : intents_) {
-    if (intent.operation.code != OperationCode::get) intent.requests.executor().perform(intent.operation, origin_);
+    if (intent.operation.code != OperationCode::get)
+      intent.requests.executor().perform(intent.operation, origin_);
   }
 }
 

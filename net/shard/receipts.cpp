@@ -49,7 +49,8 @@ void Line::send(const Reply& reply, std::shared_ptr<Receipt> receipt, std::uint6
   const Receipts* const owner = receipt ? receipt->owner_ : nullptr;
   unacknowledged_.push_back({std::move(receipt), part});
   const auto overflows = [&] {
-    return unacknowledged_.size() > most_unacknowledged || (owner != nullptr && owner->bytes_ > most_kept_bytes);
+    return unacknowledged_.size() > most_unacknowledged ||
+           (owner != nullptr && owner->bytes_ > most_kept_bytes);
   };
   // The receipts themselves stay, so that their requests are still not done twice.
   for (; !unacknowledged_.empty() && overflows(); unacknowledged_.pop_front(), ++settled_) {
@@ -83,7 +84,9 @@ Receipts::Admission Receipts::admit(Line& line, const Request& request) {
   const bool is_new = !receipt;
   if (is_new) receipt = std::make_shared<Receipt>(*this, request.number), receipt->owed_ = receipt;
   if (request.parts_received < receipt->dropped_parts_) {
-    const Error gone = outcome_unknown({ErrorCode::unavailable, "the connection was lost, and the result was too large to be kept"});
+    const Error gone =
+        outcome_unknown({ErrorCode::unavailable,
+                         "the connection was lost, and the result was too large to be kept"});
     Reply reply = Reply::of(gone);
     reply.number = request.number;
     return line.deliver(reply), Admission();

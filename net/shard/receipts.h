@@ -2,8 +2,9 @@
 
 // What makes a lost connection harmless. Each request from afar gets a receipt, which keeps its
 // replies until the client says that they arrived. A client that reconnects sends its unanswered
-// requests again: one that has a receipt is not done twice, but is given the replies that it missed.
-// A listener is a request with many replies, so its receipt is the history that it resumes from.
+// requests again: one that has a receipt is not done twice, but is given the replies that it
+// missed. A listener is a request with many replies, so its receipt is the history that it resumes
+// from.
 
 #include <absl/container/flat_hash_map.h>
 
@@ -20,7 +21,9 @@ namespace tuplegrid::net {
 class Line;
 class Receipts;
 
-class Receipt final : public ReplySink, public engine::ListNode<>, public std::enable_shared_from_this<Receipt> {
+class Receipt final : public ReplySink,
+                      public engine::ListNode<>,
+                      public std::enable_shared_from_this<Receipt> {
  public:
   Receipt(Receipts& owner, std::uint64_t number) : owner_(&owner), number_(number) {}
 

@@ -44,7 +44,8 @@ class CountHandle final : public ScanHandle {
  public:
   CountHandle(const Place& place, browser::PredicatePointer predicate)
       : ScanHandle(place),
-        snapshot_(space().followers(), std::move(predicate), space().scheduler().now(), [this](const auto&, const auto&) { ++count_; }) {}
+        snapshot_(space().followers(), std::move(predicate), space().scheduler().now(),
+                  [this](const auto&, const auto&) { ++count_; }) {}
 
  private:
   bool is_ready() const override { return snapshot_.done(); }
@@ -60,7 +61,8 @@ class ClearHandle final : public ScanHandle {
  public:
   ClearHandle(const Place& place, browser::PredicatePointer predicate)
       : ScanHandle(place),
-        scan_(space().data(), std::move(predicate), space().store().open_horizon(), space().scheduler().now()) {}
+        scan_(space().data(), std::move(predicate), space().store().open_horizon(),
+              space().scheduler().now()) {}
 
  private:
   bool is_ready() const override { return scan_.done(); }
@@ -103,9 +105,10 @@ class BackupHandle final : public ScanHandle {
  public:
   explicit BackupHandle(const Place& place)
       : ScanHandle(place),
-        snapshot_(space().followers(), space().data().compile({}), space().scheduler().now(), [this](const auto& stored, const auto& extras) {
-          append_entry(pages_.tail(), space().schema().id(), stored, extras);
-        }) {
+        snapshot_(space().followers(), space().data().compile({}), space().scheduler().now(),
+                  [this](const auto& stored, const auto& extras) {
+                    append_entry(pages_.tail(), space().schema().id(), stored, extras);
+                  }) {
     snapshot_.pause();
   }
 

@@ -13,7 +13,8 @@ std::uint64_t share_of_capacity(const engine::Schema& schema, const engine::Stor
   std::uint64_t share = 0;
   for (engine::PartitionId partition = 0; partition < engine::partition_count; ++partition) {
     if (!store.leads(partition)) continue;
-    share += capacity / engine::partition_count + (partition < capacity % engine::partition_count ? 1 : 0);
+    share += capacity / engine::partition_count +
+             (partition < capacity % engine::partition_count ? 1 : 0);
   }
   return share;
 }
@@ -44,12 +45,14 @@ void ServedSpace::build_indexes() {
 }
 
 const engine::Stored* ServedSpace::unless_expired(const engine::Stored& stored) {
-  if (!data_.agenda().has_expiring() || !data_.has_expired(stored, scheduler().now())) return &stored;
+  if (!data_.agenda().has_expiring() || !data_.has_expired(stored, scheduler().now()))
+    return &stored;
   remove(stored, engine::EffectKind::expire);
   return nullptr;
 }
 
-void ServedSpace::remove(const engine::Stored& stored, engine::EffectKind kind, engine::Origin origin) {
+void ServedSpace::remove(const engine::Stored& stored, engine::EffectKind kind,
+                         engine::Origin origin) {
   const engine::Effect removal = effect(kind, key_of(stored));
   write(stored.partition, origin, {&removal, 1});
 }
@@ -73,12 +76,13 @@ void ServedSpace::evict_for(std::size_t entries, std::size_t bytes, const engine
     remove(*table().at(*victim), expired ? engine::EffectKind::expire : engine::EffectKind::evict);
   }
   if (!fits(entries, 0)) {
-    throw Error(ErrorCode::full, fmt::format("{} is full: its capacity is {} entries", schema().name(),
-                                             options().capacity.value_or(0)));
+    throw Error(ErrorCode::full, fmt::format("{} is full: its capacity is {} entries",
+                                             schema().name(), options().capacity.value_or(0)));
   }
   if (fits(0, bytes)) return;
-  throw Error(ErrorCode::full, fmt::format("the member is full: it may hold {:.1f} MiB (max-memory)",
-                                           static_cast<double>(services_.memory.limit_bytes()) / (1 << 20)));
+  throw Error(ErrorCode::full,
+              fmt::format("the member is full: it may hold {:.1f} MiB (max-memory)",
+                          static_cast<double>(services_.memory.limit_bytes()) / (1 << 20)));
 }
 
 void ServedSpace::reply(Caller& caller, Reply reply, Ticket needed) {

@@ -97,7 +97,9 @@ class ServedSpace {
 
   /// What a reply about this key alone must wait for.
   Ticket ticket_of(const engine::KeyRef& key) const {
-    return has_uncommitted() ? std::max(defined_, std::min(last_ticket_, services_.ledger.ticket_of(key))) : 0;
+    return has_uncommitted()
+               ? std::max(defined_, std::min(last_ticket_, services_.ledger.ticket_of(key)))
+               : 0;
   }
   Ticket last_ticket() const { return last_ticket_; }
   bool has_uncommitted() const { return last_ticket_ > services_.ledger.gate().committed(); }

@@ -26,7 +26,8 @@ class Sessions {
  public:
   /// `on_end` is called once a session's handles have ended, to end what else it has.
   using OnEnd = std::function<void(engine::SessionId, const Error& why)>;
-  Sessions(Scheduler& scheduler, OnEnd on_end) : scheduler_(scheduler), on_end_(std::move(on_end)) {}
+  Sessions(Scheduler& scheduler, OnEnd on_end)
+      : scheduler_(scheduler), on_end_(std::move(on_end)) {}
 
   /// Generation 0 starts the session, and a later one needs it to be there. Throws `session_lost`.
   void open(engine::SessionId id, std::uint32_t generation, Duration timeout);

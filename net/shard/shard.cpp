@@ -48,7 +48,8 @@ bool Shard::admit(Sender& sender, const Request& request) {
     sender.sink = sink;
     if (!is_resumed) return sink != nullptr;
     const auto desk = desks_.find(request.space);
-    if (sink != nullptr && desk != desks_.end()) desk->second->resume(session.handles, *sink, request);
+    if (sink != nullptr && desk != desks_.end())
+      desk->second->resume(session.handles, *sink, request);
   } catch (const Error& error) {
     sender.refuse(request, error);
   }
@@ -63,7 +64,8 @@ void Shard::handle(const Sender& sender, const Request& request) {
   }
 }
 
-void Shard::reply(const Sender& sender, const Request& request, Reply reply, bool after_all_writes) {
+void Shard::reply(const Sender& sender, const Request& request, Reply reply,
+                  bool after_all_writes) {
   reply.number = request.number;
   Ticket needed = after_all_writes ? ledger_.last_ticket() : ledger_.definitions_ticket();
   // These reveal nothing, and a session must not end for a slow disk.
@@ -73,12 +75,14 @@ void Shard::reply(const Sender& sender, const Request& request, Reply reply, boo
 
 void Shard::dispatch(const Sender& sender, const Request& request) {
   if (request.verb == Verb::open_session) {
-    sessions_.open(sender.session, sender.line != nullptr ? sender.line->generation() : 0, request.timeout);
+    sessions_.open(sender.session, sender.line != nullptr ? sender.line->generation() : 0,
+                   request.timeout);
   }
   Session& session = sessions_.hear(sender.session);
   if (is_about_a_space(request.verb)) {
     Caller caller{sender.sink, {sender.session, request.number}, request.definition};
-    return desk_for(request.space, request).handle(session.handles, caller, request, sender.line == nullptr);
+    return desk_for(request.space, request)
+        .handle(session.handles, caller, request, sender.line == nullptr);
   }
   switch (request.verb) {
     case Verb::list:
@@ -121,12 +125,14 @@ void Shard::list_spaces(const Sender& sender, const Request& request) {
   reply(sender, request, {.body = body.view()}, true);
 }
 
-Participant Shard::participant(const Sender& sender, const Request& request, std::span<const Step> steps) {
+Participant Shard::participant(const Sender& sender, const Request& request,
+                               std::span<const Step> steps) {
   sessions_.hear(sender.session);
   Participant participant({sender.session, request.number});
   for (const Step& step : steps) {
     SpaceDesk& desk = desk_for(step.space, request);
-    if (sender.line != nullptr) check_operation(ledger_.store(), desk.space().schema(), step.operation);
+    if (sender.line != nullptr)
+      check_operation(ledger_.store(), desk.space().schema(), step.operation);
     participant.add(desk.space(), desk.key_requests(), step);
   }
   return participant;
@@ -140,14 +146,17 @@ Ticket Shard::write_definition(const engine::Effect& effect) {
 }
 
 void Shard::add_desk(engine::SpaceId id, Ticket defined) {
-  desks_[id] = std::make_unique<SpaceDesk>(ShardServices{ledger_, scheduler_, memory_}, listener_budget_, id, defined);
+  desks_[id] = std::make_unique<SpaceDesk>(ShardServices{ledger_, scheduler_, memory_},
+                                           listener_budget_, id, defined);
 }
 
 void Shard::link_dead_letters(std::string_view reason) {
   for (const auto& [id, desk] : desks_) {
     const std::string& name = desk->space().options().dead_letter;
     if (name.empty()) continue;
-    const auto is_named = [&](const auto& item) { return item.second->space().schema().name() == name; };
+    const auto is_named = [&](const auto& item) {
+      return item.second->space().schema().name() == name;
+    };
     const auto found = std::ranges::find_if(desks_, is_named);
     desk->locks().set_dead_letters(found != desks_.end() ? &found->second->space() : nullptr);
     desk->locks().move_spent(reason);
@@ -156,7 +165,8 @@ void Shard::link_dead_letters(std::string_view reason) {
 
 void Shard::define(const std::shared_ptr<const engine::Schema>& schema) {
   const engine::SpaceId id = schema->id();
-  const Ticket ticket = write_definition({.kind = engine::EffectKind::define, .space = id, .schema = &schema});
+  const Ticket ticket =
+      write_definition({.kind = engine::EffectKind::define, .space = id, .schema = &schema});
   const auto desk = desks_.find(id);
   desk != desks_.end() ? desk->second->space().redefined(ticket) : add_desk(id, ticket);
   link_dead_letters(unrecorded_reason);
@@ -175,7 +185,8 @@ void Shard::drop(engine::SpaceId id) {
   link_dead_letters(unrecorded_reason);
 }
 
-std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session, engine::Buffer& outline) {
+std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session,
+                                                 engine::Buffer& outline) {
   Handles& handles = sessions_.hear(session).handles;
   if (!handles.empty()) throw Error(ErrorCode::protocol, "a backup needs a session of its own");
   append_outline(outline, ledger_.store());

@@ -29,7 +29,8 @@ struct Sender {
 
   /// For when no shard can answer.
   void refuse(const Request& request, const Error& why) const {
-    if (sink != nullptr) sink->deliver({.number = request.number, .error = why.code(), .body = why.what()});
+    if (sink != nullptr)
+      sink->deliver({.number = request.number, .error = why.code(), .body = why.what()});
   }
 };
 
@@ -50,7 +51,8 @@ class Shard {
   void handle(const Sender& sender, const Request& request);
 
   /// Replies once the definitions so far are committed, or all writes so far.
-  void reply(const Sender& sender, const Request& request, Reply reply, bool after_all_writes = false);
+  void reply(const Sender& sender, const Request& request, Reply reply,
+             bool after_all_writes = false);
 
   /// Nothing more goes to the line, and those who waited there are passed over until they return.
   void close(Line& line);
@@ -60,7 +62,8 @@ class Shard {
   void drop(engine::SpaceId id);
 
   /// This shard's part in a transaction. Throws if a step is malformed, or its space is gone.
-  Participant participant(const Sender& sender, const Request& request, std::span<const Step> steps);
+  Participant participant(const Sender& sender, const Request& request,
+                          std::span<const Step> steps);
   void begin_bundle(int bundle) { ledger_.begin_bundle(bundle); }
 
   /// Opens the session's handles for a backup. Appends the store's outline, and gives the ids of

@@ -6,7 +6,8 @@
 
 namespace tuplegrid::net {
 
-SpaceDesk::SpaceDesk(const ShardServices& services, ListenerBudget& listener_budget, engine::SpaceId id, Ticket defined)
+SpaceDesk::SpaceDesk(const ShardServices& services, ListenerBudget& listener_budget,
+                     engine::SpaceId id, Ticket defined)
     : space_(services, id, defined), listener_budget_(listener_budget) {}
 
 void SpaceDesk::handle(Handles& handles, Caller& caller, const Request& request, bool trusted) {
@@ -31,14 +32,16 @@ void SpaceDesk::handle(Handles& handles, Caller& caller, const Request& request,
 std::unique_ptr<Handle> SpaceDesk::open_handle(Handles& handles, const Request& request) {
   const Handle::Place place{space_, handles, request.handle};
   const Selection selection = Selection::decode(request.body);
-  if (request.verb == Verb::listen) return std::make_unique<ListenerHandle>(place, selection, listener_budget_);
+  if (request.verb == Verb::listen)
+    return std::make_unique<ListenerHandle>(place, selection, listener_budget_);
   if (request.verb != Verb::open_browser) return open_scan(place, request.verb, selection);
   return std::make_unique<BrowserHandle>(place, selection, ready_queues_, locks_);
 }
 
 void SpaceDesk::resume(Handles& handles, const ReplySink& sink, const Request& request) {
   if (request.verb == Verb::operate) return key_requests_.resume(sink);
-  if (const auto handle = handles.find(request.handle); handle != handles.end()) handle->second->resume();
+  if (const auto handle = handles.find(request.handle); handle != handles.end())
+    handle->second->resume();
 }
 
 void SpaceDesk::end_session(engine::SessionId session, const Error& why) {
@@ -47,15 +50,16 @@ void SpaceDesk::end_session(engine::SessionId session, const Error& why) {
   for (const engine::RowId id : space_.data().agenda().owned_by(session)) {
     const engine::Stored& stored = *space_.table().at(id);
     const bool expired = space_.data().has_expired(stored, space_.scheduler().now());
-    space_.remove(stored, expired ? engine::EffectKind::expire : engine::EffectKind::take, {session, 0});
+    space_.remove(stored, expired ? engine::EffectKind::expire : engine::EffectKind::take,
+                  {session, 0});
   }
   locks_.end_session(session);
 }
 
 SpaceCount SpaceDesk::count() const {
   const engine::SpaceStore& data = space_.data();
-  return {space_.encoded_definition(), data.table().size(), data.agenda().delayed(), data.locked_entries(),
-          data.agenda().spent().size()};
+  return {space_.encoded_definition(), data.table().size(), data.agenda().delayed(),
+          data.locked_entries(), data.agenda().spent().size()};
 }
 
 }  // namespace tuplegrid::net

@@ -9,7 +9,8 @@ namespace tuplegrid::net {
 /// Takes the requests about one space on one shard, and passes each to the part that serves it.
 class SpaceDesk {
  public:
-  SpaceDesk(const ShardServices& services, ListenerBudget& listener_budget, engine::SpaceId id, Ticket defined);
+  SpaceDesk(const ShardServices& services, ListenerBudget& listener_budget, engine::SpaceId id,
+            Ticket defined);
 
   ServedSpace& space() { return space_; }
   LockKeeper& locks() { return locks_; }
