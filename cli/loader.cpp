@@ -1,7 +1,7 @@
 #include "cli/loader.h"
 
-#include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "cli/message.h"
 
@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t tuples_a_batch = 4096;
 constexpr std::size_t bytes_a_batch = std::size_t{1} << 20;
+// The grid can apply one batch while it syncs another and a third arrives.
+constexpr std::size_t batches_under_way = 3;
 
 }  // namespace
 
@@ -22,29 +24,28 @@ void Loader::put(TupleView tuple, std::uint64_t line, std::size_t bytes) {
 
 void Loader::finish() {
   if (!lines_.empty()) send();
-  await_sent();
+  while (!sent_.empty()) await_oldest();
 }
 
 void Loader::send() {
-  await_sent();
+  if (sent_.size() == batches_under_way) await_oldest();
   auto results = std::make_shared<std::promise<std::vector<Result>>>();
-  sent_ = results->get_future();
+  auto awaited = results->get_future();
   batch_.run([results](std::vector<Result> done) { results->set_value(std::move(done)); });
-  sent_lines_.swap(lines_);
-  lines_.clear();
+  sent_.push_back({std::move(awaited), std::exchange(lines_, {})});
   bytes_ = 0;
 }
 
-void Loader::await_sent() {
-  if (!sent_.valid()) return;
-  const std::vector<Result> results = sent_.get();
-  const auto failed = [](const Result& result) { return result.error.has_value(); };
-  acknowledged_ +=
-      results.size() - static_cast<std::size_t>(std::ranges::count_if(results, failed));
-  if (const auto first = std::ranges::find_if(results, failed); first != results.end()) {
-    fail("line {}: {}\nThe grid acknowledged {}, with all that come before this line.",
-         sent_lines_[static_cast<std::size_t>(first - results.begin())], first->error->what(),
-         counted(acknowledged_, "tuple"));
+void Loader::await_oldest() {
+  Sent oldest = std::move(sent_.front());
+  sent_.pop_front();
+  for (std::size_t at = 0; const Result& result : oldest.results.get()) {
+    if (result.error) {
+      fail("line {}: {}\nThe grid stored the {} before that line, and may have stored some after.",
+           oldest.lines[at], result.error->what(), counted(acknowledged_, "tuple"));
+    }
+    ++at;
+    ++acknowledged_;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <future>
 #include <vector>
 
@@ -8,7 +9,7 @@
 
 namespace tuplegrid::cli {
 
-/// Puts a stream of tuples in order, filling one batch while the one before it travels.
+/// Puts a stream of tuples in order, filling one batch while those before it travel.
 /// Any call may fail for an earlier tuple that the grid refused, naming its line.
 class Loader {
  public:
@@ -23,14 +24,18 @@ class Loader {
   std::uint64_t acknowledged() const { return acknowledged_; }
 
  private:
+  struct Sent {
+    std::future<std::vector<Result>> results;
+    std::vector<std::uint64_t> lines;
+  };
+
   void send();
-  void await_sent();
+  void await_oldest();
 
   Batch batch_;
   std::size_t bytes_ = 0;
   std::vector<std::uint64_t> lines_;
-  std::vector<std::uint64_t> sent_lines_;
-  std::future<std::vector<Result>> sent_;
+  std::deque<Sent> sent_;
   std::uint64_t acknowledged_ = 0;
 };
 

@@ -52,7 +52,10 @@ void ColumnSurvey::observe(std::string_view cell, std::uint64_t line) {
     const bool hopeless = trial.misses > 100 && trial.misses > values_ / 2;
     const ValueView value = hopeless ? ValueView() : reader_for(trial.type)(cell, trial.spelling);
     if (value.type() == Type::real || value.type() == Type::timestamp) trial.type = value.type();
-    if (value.is_null() && ++trial.misses == 1) trial.first_miss = cite(line, name_, cell);
+    if (!value.is_null() || ++trial.misses > 1) continue;
+    trial.first_miss = cite(line, name_, cell);
+    trial.first_miss_is_code =
+        is_number(trial.type) && !read_number(cell, {.declared = true}).is_null();
   }
 }
 
@@ -108,7 +111,7 @@ Reading ColumnSurvey::without_fit() const {
   });
   // The check will then name the first cell that doesn't fit.
   if (declared_) return reading_of(nearest);
-  if (2 * nearest.misses > values_) return {};
+  if (2 * nearest.misses > values_ || nearest.first_miss_is_code) return {};
   return {.remark = fmt::format("{} is not {} as most of the column is, so the column is TEXT. If "
                                 "it stands for a missing value, give it with --null",
                                 nearest.first_miss, kind_of(nearest.type))};

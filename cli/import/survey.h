@@ -49,6 +49,8 @@ class ColumnSurvey {
     Spelling spelling;
     std::uint64_t misses = 0;
     std::string first_miss{};
+    /// Such as 007, which is text on purpose.
+    bool first_miss_is_code = false;
   };
   using Trials = std::vector<const Trial*>;
 

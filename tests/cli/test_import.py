@@ -140,6 +140,10 @@ def test_one_column_settles_the_style_of_another(server, saved):
     ]
 
 
+def test_a_code_among_numbers_needs_no_note(server, saved):
+    assert "Note" not in server.attempt("import", "s", saved("v\n1\n007\n2\n")).stderr
+
+
 def test_a_stray_word_among_numbers_is_pointed_out(server, saved):
     path = saved("n,v\n1,5\n2,#DIV/0!\n3,7\n")
     assert 'line 3, column v: "#DIV/0!"' in server.attempt("import", "text", path).stderr
