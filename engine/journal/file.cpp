@@ -54,6 +54,10 @@ void File::overwrite(std::string_view bytes) const {
 
 void File::sync() const { check(fsync(descriptor_) == 0, "sync"); }
 
+void File::make_private() const {
+  check(fchmod(descriptor_, S_IRWXU) == 0 || errno == EPERM, "set the mode of");
+}
+
 bool File::try_lock() const {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
   check(errno == EWOULDBLOCK, "lock");

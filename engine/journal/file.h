@@ -21,6 +21,9 @@ class File {
   void overwrite(std::string_view bytes) const;
   void sync() const;
 
+  /// Shuts others out of a folder, unless it belongs to one of them.
+  void make_private() const;
+
   /// Keeps other processes, and other Files, from doing the same. False if one has.
   bool try_lock() const;
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "engine/ids.h"
 #include "engine/journal/file.h"
 #include "engine/journal/record_file.h"
 
@@ -21,6 +22,13 @@ class Journal {
 
   RecordFile& records() { return *records_; }
 
+  /// No start so far had this epoch or a later one.
+  Epoch unused_epoch() const { return unused_epoch_; }
+
+  /// Notes, and syncs, that the epoch is used. It goes into the mark, where it needs no new room,
+  /// so a grid can start on a full disk.
+  void use_epoch(Epoch epoch);
+
   /// Adds a record, which is synced when this returns.
   void append(std::string_view changes);
 
@@ -33,9 +41,12 @@ class Journal {
                       bool replace);
 
  private:
+  void write_mark() const;
+
   File lock_;
   std::optional<RecordFile> records_;
   std::optional<File> mark_;
+  Epoch unused_epoch_ = 0;
 };
 
 }  // namespace tuplegrid::engine

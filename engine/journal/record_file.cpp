@@ -17,10 +17,18 @@ namespace {
 constexpr int application_id = 0x54'47'52'44;  // "TGRD"
 constexpr std::size_t page_bytes = 8192;
 constexpr std::size_t log_bytes = std::size_t{4} << 20;
-constexpr std::size_t sweep_bytes = std::size_t{2} << 20;
+constexpr std::size_t shrink_bytes = std::size_t{2} << 20;
+// The schema, the map of pages, and the root of each table.
+constexpr std::int64_t fixed_pages = 4;
+constexpr std::size_t write_version_offset = 18;
 
 std::int64_t head_checksum(const RecordFile::Head& head) {
   return checksum({reinterpret_cast<const char*>(&head), sizeof head}, 0);
+}
+
+std::uint64_t new_grid() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>(1, INT64_MAX)(device);
 }
 
 std::uint64_t size_or_zero(const std::filesystem::path& path) {
@@ -43,9 +51,7 @@ void RecordFile::write_whole(const std::filesystem::path& path,
     {
       RecordFile file(unfinished, Fresh());
       fill([&](std::string_view changes) { file.append(changes); });
-      std::random_device device;
-      file.write_head(
-          {std::uniform_int_distribution<std::uint64_t>(1, INT64_MAX)(device), 1, file.last_});
+      file.write_head({file.head_.grid, 1, file.last_});
       file.execute("COMMIT");
     }
     move_into_place(unfinished, path);
@@ -56,12 +62,14 @@ void RecordFile::write_whole(const std::filesystem::path& path,
 }
 
 RecordFile::RecordFile(std::filesystem::path path, Fresh /*unused*/)
-    : path_(std::move(path)), writing_(true) {
+    : path_(std::move(path)), writing_(true), head_{new_grid()} {
   File(path_, O_CREAT | O_TRUNC | O_WRONLY);  // NOLINT(bugprone-unused-raii): it sets the mode.
   open({});
+  // `auto_vacuum` is the first to write, and would leave a rollback journal if it came earlier.
   execute(fmt::format(
-      "PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = OFF;"
-      "PRAGMA synchronous = OFF; BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {};"
+      "PRAGMA page_size = {}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+      "PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
+      "PRAGMA application_id = {}; PRAGMA user_version = {};"
       "CREATE TABLE head (grid INTEGER, first INTEGER, last INTEGER, checksum INTEGER);"
       "CREATE TABLE records (number INTEGER PRIMARY KEY, checksum INTEGER, changes BLOB);"
       "INSERT INTO head DEFAULT VALUES",
@@ -70,11 +78,13 @@ RecordFile::RecordFile(std::filesystem::path path, Fresh /*unused*/)
 
 RecordFile::RecordFile(std::filesystem::path path, const std::string& vfs)
     : path_(std::move(path)), had_log_(access(log_path(path_).c_str(), F_OK) == 0) {
+  // Closing any descriptor of the file ends the locks that SQLite has on it, so this comes first.
+  const std::string header = File(path_, O_RDONLY).read(write_version_offset + 1);
   // SQLite would take an empty file for a new database, and delete its log.
-  if (File(path_, O_RDONLY).read(1).empty()) throw damage("it is empty");
+  if (header.size() <= write_version_offset) throw damage("it is cut short");
   open(vfs);
   try {
-    read_head();
+    read_head(header);
   } catch (const Error&) {
     close_unwritten();
     throw;
@@ -104,7 +114,7 @@ void RecordFile::open(const std::string& vfs) {
   execute("PRAGMA locking_mode = EXCLUSIVE");
 }
 
-void RecordFile::read_head() {
+void RecordFile::read_head(std::string_view header) {
   if (number("PRAGMA application_id") != application_id) throw damage("it is not a Tuplegrid file");
   const std::int64_t version = number("PRAGMA user_version");
   if (version > format_version) {
@@ -122,14 +132,19 @@ void RecordFile::read_head() {
   if (sqlite3_column_int64(select.get(), 3) != head_checksum(head_))
     throw damage("its head fails its checksum");
   // A flipped bit in the header can leave a file that reads well and refuses every write.
-  const std::string header = File(path_, O_RDONLY).read(20);
-  if (header.size() < 20 || header[18] > 2 || header[18] < 1) throw damage("its header is wrong");
+  const char write_version = header[write_version_offset];
+  if (write_version != 1 && write_version != 2) throw damage("its header is wrong");
 }
 
 void RecordFile::write_head(const Head& head) {
   execute(fmt::format("UPDATE head SET grid = {}, first = {}, last = {}, checksum = {}", head.grid,
                       head.first, head.last, head_checksum(head)));
   head_ = head;
+}
+
+// SQLite applies any log that lies beside a file, even one of another grid.
+std::int64_t RecordFile::next_checksum(std::string_view changes) const {
+  return checksum(changes, head_.grid + last_ + 1);
 }
 
 void RecordFile::read(RecordNumber least_last, const std::function<void(std::string_view)>& visit,
@@ -145,11 +160,12 @@ void RecordFile::read(RecordNumber least_last, const std::function<void(std::str
   const Statement select = prepare(fmt::format(
       "SELECT number, checksum, changes FROM records WHERE number >= {} ORDER BY number",
       head_.first));
+  std::uint64_t done = 0;
   for (last_ = head_.first - 1; step(select); ++last_) {
     const auto* data = static_cast<const char*>(sqlite3_column_blob(select.get(), 2));
     const std::string_view changes(data, sqlite3_column_bytes(select.get(), 2));
     if (static_cast<RecordNumber>(sqlite3_column_int64(select.get(), 0)) != last_ + 1 ||
-        sqlite3_column_int64(select.get(), 1) != checksum(changes, last_ + 1)) {
+        sqlite3_column_int64(select.get(), 1) != next_checksum(changes)) {
       throw damage(fmt::format("record {} is missing or fails its checksum", last_ + 1));
     }
     try {
@@ -158,8 +174,8 @@ void RecordFile::read(RecordNumber least_last, const std::function<void(std::str
       if (error.code() == ErrorCode::disk_failed) throw;
       throw damage(fmt::format("record {} can't be read: {}", last_ + 1, error.what()));
     }
-    bytes_ += changes.size();
-    if (progress) progress(std::min(bytes_, total), total);
+    done += changes.size();
+    if (progress) progress(std::min(done, total), total);
   }
   if (const RecordNumber due = std::max(least_last, head_.last); last_ < due) {
     throw damage(fmt::format("it ends at record {}, and {} were written", last_, due));
@@ -175,45 +191,62 @@ void RecordFile::start_writing() {
       "PRAGMA wal_autocheckpoint = {}; PRAGMA journal_size_limit = {}",
       log_bytes / page_bytes, 2 * log_bytes));
   sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  // The last process may have left commits that it never synced, or failed to. They were read from
+  // the system's cache, and are about to be shown and built on.
+  fold_log();
 }
 
 void RecordFile::append(std::string_view changes) {
   if (!insert_) insert_ = prepare("INSERT INTO records VALUES (?, ?, ?)");
   sqlite3_reset(insert_.get());
   sqlite3_bind_int64(insert_.get(), 1, static_cast<std::int64_t>(last_ + 1));
-  sqlite3_bind_int64(insert_.get(), 2, checksum(changes, last_ + 1));
+  sqlite3_bind_int64(insert_.get(), 2, next_checksum(changes));
   const int bound =
       sqlite3_bind_blob64(insert_.get(), 3, changes.data(), changes.size(), SQLITE_STATIC);
   if (bound != SQLITE_OK) fail(bound);
   step(insert_);
   ++last_;
-  bytes_ += changes.size();
 }
 
-void RecordFile::discard_before(RecordNumber first, std::uint64_t their_bytes) {
-  write_head({head_.grid, first, last_});
-  bytes_ -= their_bytes;
+std::uint64_t RecordFile::used_bytes() const {
+  return (number("PRAGMA page_count") - number("PRAGMA freelist_count") - fixed_pages) * page_bytes;
 }
 
-bool RecordFile::sweep(std::uint64_t kept_bytes) {
+bool RecordFile::sweep(std::uint64_t step_bytes) {
+  // Removing a record takes about as long as removing this many of its bytes.
+  constexpr std::uint64_t least_bytes = 512;
   RecordNumber through = 0;
   {
-    const Statement select = prepare(fmt::format(
-        "SELECT number, length(changes) FROM records WHERE number < {} LIMIT 4096", head_.first));
-    for (std::uint64_t bytes = 0; bytes < sweep_bytes && step(select);) {
+    const Statement select = prepare(
+        fmt::format("SELECT number, length(changes) FROM records WHERE number < {}", head_.first));
+    for (std::uint64_t bytes = 0; bytes < step_bytes && step(select);) {
       through = sqlite3_column_int64(select.get(), 0);
-      bytes += sqlite3_column_int64(select.get(), 1);
+      bytes += least_bytes + sqlite3_column_int64(select.get(), 1);
     }
   }
-  if (through != 0)
-    return execute(fmt::format("DELETE FROM records WHERE number <= {}", through)), true;
-  if (number("PRAGMA freelist_count") * page_bytes > kept_bytes + sweep_bytes) {
-    return execute(fmt::format("PRAGMA incremental_vacuum({})", sweep_bytes / page_bytes)), true;
+  if (through == 0) return false;
+  execute(fmt::format("DELETE FROM records WHERE number <= {}", through));
+  return true;
+}
+
+bool RecordFile::shrink(std::uint64_t kept_bytes) {
+  const std::uint64_t size = number("PRAGMA page_count") * page_bytes;
+  const std::uint64_t unused = number("PRAGMA freelist_count") * page_bytes;
+  const std::uint64_t surplus = std::min(unused, size - std::min(size, kept_bytes));
+  if (surplus > kept_bytes / 8) {
+    const std::uint64_t pages = std::min(surplus, shrink_bytes) / page_bytes + 1;
+    execute(fmt::format("PRAGMA incremental_vacuum({})", pages));
+    return true;
   }
   // The file shrinks only when the log is moved into it.
-  if (size_or_zero(path_) > number("PRAGMA page_count") * page_bytes)
-    execute("PRAGMA wal_checkpoint");
+  if (size_or_zero(sqlite3_db_filename(database_.get(), "main")) > size) fold_log();
   return false;
+}
+
+void RecordFile::fold_log() {
+  // It syncs the log before it asks for any room.
+  const int code = sqlite3_wal_checkpoint(database_.get(), "main");
+  if (code != SQLITE_OK && code != SQLITE_FULL) fail(code);
 }
 
 RecordFile::Statement RecordFile::prepare(const std::string& sql) const {

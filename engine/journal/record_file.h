@@ -48,25 +48,33 @@ class RecordFile {
   const Head& head() const { return head_; }
   RecordNumber last() const { return last_; }
 
-  /// The size of the records from `first` on, once they have been read.
-  std::uint64_t bytes() const { return bytes_; }
+  /// The room that the records take, with those that were given up until they are swept.
+  std::uint64_t used_bytes() const;
 
   /// Checks the whole file, and visits each record. It must have those up to `least_last`.
   using Progress = std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)>;
   void read(RecordNumber least_last, const std::function<void(std::string_view)>& visit,
             const Progress& progress = {});
 
+  /// Needs no room on the disk. All that was read is synced when this returns.
   void start_writing();
 
   /// Adds a record, which is synced when this returns.
   void append(std::string_view changes);
 
-  /// Gives up the records before this one, which together have that size.
-  void discard_before(RecordNumber first, std::uint64_t their_bytes);
+  /// Gives up the records before this one.
+  void discard_before(RecordNumber first) { write_head({head_.grid, first, last_}); }
 
-  /// Removes a little of what was given up, and tells whether more is left. The room that it frees
-  /// serves new records; beyond `kept_bytes` of it goes back to the file system.
-  bool sweep(std::uint64_t kept_bytes);
+  /// Removes about this much of what was given up, whose room then serves new records. False if
+  /// there was none.
+  bool sweep(std::uint64_t step_bytes);
+
+  /// Gives some unused room back to the file system, if the file is well above this size. False if
+  /// there was none to give.
+  bool shrink(std::uint64_t kept_bytes);
+
+  /// Moves the log into the file, so that its room can be used again, unless the disk is too full.
+  void fold_log();
 
   /// The error for this file being damaged in that way.
   Error damage(std::string_view how) const;
@@ -82,8 +90,9 @@ class RecordFile {
   RecordFile(std::filesystem::path path, Fresh);
   void open(const std::string& vfs);
   void close_unwritten();
-  void read_head();
+  void read_head(std::string_view header);
   void write_head(const Head& head);
+  std::int64_t next_checksum(std::string_view changes) const;
   Statement prepare(const std::string& sql) const;
   bool step(const Statement& statement) const;
   void execute(const std::string& sql) const;
@@ -97,7 +106,6 @@ class RecordFile {
   Statement insert_;
   Head head_;
   RecordNumber last_ = 0;
-  std::uint64_t bytes_ = 0;
 };
 
 /// Where SQLite keeps a file's write-ahead log.

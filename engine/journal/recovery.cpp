@@ -52,12 +52,11 @@ void Recovery::apply(DecodedChange& decoded) {
   for (const auto& store : stores_) store->apply(change);
 }
 
-Buffer Recovery::begin_epoch() {
-  const Epoch epoch = highest_ ? epoch_of(*highest_ + 2 * unrecorded_versions) + 1 : 0;
+Epoch Recovery::begin_epoch(Epoch least) {
+  const Epoch epoch =
+      std::max(least, highest_ ? epoch_of(*highest_ + 2 * unrecorded_versions) + 1 : 0);
   for (const auto& store : stores_) store->begin_epoch(epoch);
-  Buffer record;
-  append_version_mark(record, version_of(epoch, 0));
-  return record;
+  return epoch;
 }
 
 }  // namespace tuplegrid::engine

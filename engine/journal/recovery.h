@@ -2,10 +2,10 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
-#include <optional>
 #include "engine/change_codec.h"
 #include "engine/store.h"
 
@@ -19,9 +19,9 @@ class Recovery {
 
   void apply(std::string_view record);
 
-  /// Starts an epoch above every version that may have been given out. The record that this gives
-  /// must be synced before any is given from the new one.
-  Buffer begin_epoch();
+  /// Starts an epoch, from `least` on, above every version that may have been given out. It must be
+  /// noted as used before any is given from it.
+  Epoch begin_epoch(Epoch least);
 
  private:
   void apply(DecodedChange& decoded);

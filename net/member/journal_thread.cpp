@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 
 // SQLite holds a record of under 1 GB, and one commit may add two of the largest tuples to this.
 constexpr std::size_t record_target_bytes = std::size_t{64} << 20;
+constexpr std::size_t sweep_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_spare_buffers = 16;
 constexpr auto look_interval = 20ms;
 constexpr auto mark_interval = 1s;
@@ -38,7 +39,7 @@ JournalThread::JournalThread(JournalOptions options,
   journal_.emplace(
       options_.folder, [&](std::string_view record) { recovery.apply(record); }, progress,
       options_.vfs);
-  journal_->append(recovery.begin_epoch().view());
+  journal_->use_epoch(recovery.begin_epoch(journal_->unused_epoch()));
 }
 
 JournalThread::~JournalThread() {
@@ -89,11 +90,11 @@ bool JournalThread::take_group() {
       spare_buffers_.push_back(std::move(done.commit.changes));
   }
   group_.clear();
-  if (queue_.empty() && !stopping_ && !sweeping_) {
+  if (queue_.empty() && !stopping_ && !tidying_) {
     sleeping_ = true;
     const auto woken = [&] { return !sleeping_ || stopping_; };
-    if (has_news_for_checkpoint_ || !mark_is_synced_) {
-      news_.wait_for(lock, has_news_for_checkpoint_ ? look_interval : mark_interval, woken);
+    if (has_news_to_tidy_ || !mark_is_synced_) {
+      news_.wait_for(lock, has_news_to_tidy_ ? look_interval : mark_interval, woken);
     } else {
       news_.wait(lock, woken);
     }
@@ -109,13 +110,16 @@ bool JournalThread::take_group() {
 }
 
 void JournalThread::commit_group() {
+  committed_bytes_ = 0;
   if (group_.empty()) return;
   record_.clear();
   if (group_.size() > 1) {
     for (const Submitted& submitted : group_) record_.append(submitted.commit.changes.view());
   }
-  journal_->append((group_.size() > 1 ? record_ : group_[0].commit.changes).view());
-  has_news_for_checkpoint_ = true;
+  const engine::Buffer& record = group_.size() > 1 ? record_ : group_[0].commit.changes;
+  journal_->append(record.view());
+  committed_bytes_ = record.size();
+  has_news_to_tidy_ = true;
   mark_is_synced_ = false;
   confirm_group();
 }
@@ -134,19 +138,15 @@ void JournalThread::confirm_group() {
 }
 
 void JournalThread::keep_house() {
-  engine::RecordFile& records = journal_->records();
   if (checkpoint_ && checkpoint_->copying_shards == 0) {
-    records.discard_before(checkpoint_->first, checkpoint_->earlier_bytes);
+    journal_->records().discard_before(checkpoint_->first);
     checkpoint_.reset();
-    sweeping_ = true;
+    tidying_ = true;
   }
-  // The room that the next round of records and checkpoint would ask for again is kept.
-  if (sweeping_) sweeping_ = records.sweep(2 * live_bytes_ + options_.slack_bytes);
-
   const engine::Time now = system_time();
-  if (has_news_for_checkpoint_ && now >= next_look_) {
+  if (tidying_ || (has_news_to_tidy_ && now >= next_look_)) {
     next_look_ = now + look_interval / 4;
-    consider_checkpoint();
+    tidy();
   }
   if (!mark_is_synced_ && now >= next_mark_sync_) {
     next_mark_sync_ = now + mark_interval;
@@ -155,19 +155,32 @@ void JournalThread::keep_house() {
   }
 }
 
-void JournalThread::consider_checkpoint() {
-  has_news_for_checkpoint_ = false;
+// One step, so that commits get their turn in between.
+void JournalThread::tidy() {
+  has_news_to_tidy_ = false;
   if (checkpoint_) return;
-  live_bytes_ = 0;
-  for (ShardThread* thread : shards_) {
-    if (const auto shard = thread->enter()) live_bytes_ += shard->durable_bytes();
+  engine::RecordFile& records = journal_->records();
+  // Sweeping must outpace the writers, however large their commits are.
+  tidying_ = records.sweep(sweep_bytes + 4 * committed_bytes_);
+  if (tidying_) return;
+  const std::uint64_t live = live_bytes();
+  if (records.used_bytes() <= 2 * live + options_.slack_bytes) {
+    // The room that the next round of records and checkpoint would ask for again is kept.
+    tidying_ = records.shrink(3 * live + options_.slack_bytes);
+    return;
   }
-  const engine::RecordFile& records = journal_->records();
-  if (records.bytes() <= 2 * live_bytes_ + options_.slack_bytes) return;
-  checkpoint_ = {records.last() + 1, records.bytes(), shard_count_};
+  checkpoint_ = {records.last() + 1, shard_count_};
   for (ShardThread* thread : shards_) {
     if (const auto shard = thread->enter()) shard->start_checkpoint();
   }
+}
+
+std::uint64_t JournalThread::live_bytes() const {
+  std::uint64_t bytes = 0;
+  for (ShardThread* thread : shards_) {
+    if (const auto shard = thread->enter()) bytes += shard->durable_bytes();
+  }
+  return bytes;
 }
 
 void JournalThread::outlast_failure(const Error& error) {
@@ -187,14 +200,17 @@ void JournalThread::outlast_failure(const Error& error) {
     record_.clear();
     for (const Submitted& submitted : undone) record_.append(submitted.commit.definitions.view());
     try {
-      // Records that were given up may be all the room that there is.
-      while (sweeping_) sweeping_ = journal_->records().sweep(UINT64_MAX / 2);
+      // The log, and records that were given up, may be all the room that there is.
+      journal_->records().fold_log();
+      while (journal_->records().sweep(sweep_bytes)) journal_->records().fold_log();
       journal_->append(record_.view());
       written = true;
     } catch (const Error&) {
       continue;
     }
   }
+  has_news_to_tidy_ = true;
+  mark_is_synced_ = false;
   group_ = std::move(undone);
   confirm_group();
   for (ShardThread* thread : shards_) {

@@ -18,7 +18,7 @@ struct JournalOptions {
   Log log{};
   /// An SQLite VFS in place of the usual one.
   std::string vfs{};
-  /// A checkpoint starts when the records are twice the live data and this much more.
+  /// A checkpoint starts when the records take twice the live data and this much more.
   std::uint64_t slack_bytes = std::uint64_t{8} << 20;
 };
 
@@ -44,7 +44,6 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
   };
   struct CheckpointState {
     engine::RecordNumber first;
-    std::uint64_t earlier_bytes;
     std::size_t copying_shards;
   };
 
@@ -54,7 +53,8 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
   void commit_group();
   void confirm_group();
   void keep_house();
-  void consider_checkpoint();
+  void tidy();
+  std::uint64_t live_bytes() const;
   void outlast_failure(const Error& error);
 
   JournalOptions options_;
@@ -73,10 +73,10 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
   std::vector<Submitted> group_;
   engine::Buffer record_;
   std::optional<CheckpointState> checkpoint_;
-  std::uint64_t live_bytes_ = 0;
-  bool sweeping_ = true;
-  bool has_news_for_checkpoint_ = true;
-  bool mark_is_synced_ = false;
+  std::uint64_t committed_bytes_ = 0;
+  bool tidying_ = true;
+  bool has_news_to_tidy_ = false;
+  bool mark_is_synced_ = true;
   engine::Time next_look_{};
   engine::Time next_mark_sync_{};
   std::thread thread_;
