@@ -22,7 +22,7 @@ std::uint64_t secret_seed() {
 
 }  // namespace
 
-KeyRef::KeyRef(Row row, const Column* columns, std::size_t size)
+[[gnu::flatten]] KeyRef::KeyRef(Row row, const Column* columns, std::size_t size)
     : row_(row), columns_(columns), size_(size), hash_(secret_seed()) {
   for (std::size_t part = 0; part < size_; ++part) {
     const std::string_view bytes = raw(part);

@@ -39,7 +39,7 @@ void require_fields(const Schema& schema, std::span<const ValueView> values);
 void conform_key(const Schema& schema, KeyView key, Values& parts);
 
 /// Checks stored bytes that came from outside this process. NULL passes.
-void check_raw(const Schema& schema, Column column, Row row, std::size_t column_in_row);
+void check_raw(const Schema& schema, Column column, std::string_view raw);
 
 /// The same for a whole row, and for a key that is a row of its own.
 void check_row(const Schema& schema, Row row);

@@ -16,12 +16,23 @@ std::size_t stored_size(ValueView value) {
 
 std::size_t stored_size(std::string_view raw) { return raw.size(); }
 
-void write_column(char* to, std::string_view raw) {
-  if (!raw.empty()) std::memcpy(to, raw.data(), raw.size());
+// Most columns are short, and two overlapping words move them quicker than a call of memcpy.
+template <class Word>
+void copy_ends(char* to, std::string_view from) {
+  store(to, load<Word>(from.data()));
+  store(to + from.size() - sizeof(Word), load<Word>(from.data() + from.size() - sizeof(Word)));
+}
+
+[[gnu::always_inline]] inline void write_column(char* to, std::string_view raw) {
+  if (raw.size() > 16) return void(std::memcpy(to, raw.data(), raw.size()));
+  if (raw.size() >= 8) return copy_ends<std::uint64_t>(to, raw);
+  if (raw.size() >= 4) return copy_ends<std::uint32_t>(to, raw);
+  if (raw.size() >= 2) return copy_ends<std::uint16_t>(to, raw);
+  if (raw.size() == 1) *to = raw[0];
 }
 
 // A number is stored as 8 bytes, and what follows overwrites those that it doesn't need.
-void write_column(char* to, ValueView value) {
+[[gnu::always_inline]] inline void write_column(char* to, ValueView value) {
   if (!has_bytes(value.type())) return store(to, value.number());
   write_column(to, value.bytes());
   to[value.bytes().size()] = 0;
@@ -64,7 +75,9 @@ Row append_items(Buffer& out, std::span<const Item> items) {
 
 }  // namespace
 
-Row append_row(Buffer& out, std::span<const ValueView> values) { return append_items(out, values); }
+[[gnu::flatten]] Row append_row(Buffer& out, std::span<const ValueView> values) {
+  return append_items(out, values);
+}
 
 Row append_raw_row(Buffer& out, std::span<const std::string_view> columns) {
   return append_items(out, columns);

@@ -39,8 +39,20 @@ class Row {
     return {data_ + start, offset(column + 1) - start};
   }
 
-  ValueView value(std::size_t column, Type type) const {
-    const std::string_view bytes = raw(column);
+  ValueView value(std::size_t column, Type type) const { return decode(raw(column), type); }
+
+  /// Visits each column's number and stored bytes, which is quicker than asking for each.
+  template <class Visit>
+  void for_each_raw(Visit visit) const {
+    const std::size_t count = columns();
+    for (std::size_t column = 0, start = offset(0); column < count; ++column) {
+      const std::size_t end = offset(column + 1);
+      visit(column, std::string_view(data_ + start, end - start));
+      start = end;
+    }
+  }
+
+  static ValueView decode(std::string_view bytes, Type type) {
     if (bytes.empty()) return {};
     if (has_bytes(type)) return ValueView::of_bytes(type, {bytes.data(), bytes.size() - 1});
     return ValueView::of_number(type, number_in(bytes));

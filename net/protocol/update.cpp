@@ -30,7 +30,7 @@ void check_update(const engine::Schema& schema, const Operation& update) {
   const std::size_t columns = modes_of(update).size();
   if (columns > schema.columns().size()) throw Error(ErrorCode::protocol, "an update is too long");
   for (std::size_t column = 0; column < columns; ++column) {
-    check_raw(schema, column, update.other, column + 1);
+    check_raw(schema, column, update.other.raw(column + 1));
   }
 }
 

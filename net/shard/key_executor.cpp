@@ -25,9 +25,9 @@ void require_held(const engine::LockState* lock, const Operation& operation,
 // The row as it will be stored, with the `_id` that the grid gives.
 Row with_id(engine::Buffer& out, Row given, std::int64_t id) {
   absl::InlinedVector<std::string_view, 16> columns(std::max<std::size_t>(given.columns(), 1));
+  given.for_each_raw([&](std::size_t column, std::string_view raw) { columns[column] = raw; });
   columns[0] = {reinterpret_cast<const char*>(&id), engine::number_width(id)};
-  for (std::size_t column = 1; column < columns.size(); ++column)
-    columns[column] = given.raw(column);
+
   out.clear();
   return append_raw_row(out, columns);
 }
@@ -176,9 +176,9 @@ Effect KeyExecutor::put_effect(const Attempt& attempt, Row row, const Extras* ke
   }
   Effect effect = space_.effect(EffectKind::put, operation.key);
   effect.row = row;
-  effect.order = stored != nullptr
-                     ? stored->order
-                     : space_.store().next_stamp(space_.scheduler().now(), operation.partition);
+  effect.order = stored != nullptr ? stored->order
+                                   : space_.store().next_stamp(space_.scheduler().recently(),
+                                                               operation.partition);
   const Terms terms = operation.terms();
   const bool keeps = terms.extras == Terms::Extras::as_usual ? kept != nullptr
                                                              : terms.extras == Terms::Extras::kept;

@@ -47,6 +47,10 @@ class Scheduler {
   explicit Scheduler(const Clock& clock) : clock_(clock) {}
 
   engine::Time now() const { return clock_.now(); }
+  /// Some time during this visit to the shard, which saves a batch a look at the clock for each
+  /// put.
+  engine::Time recently() { return recently_ != engine::Time() ? recently_ : recently_ = now(); }
+
   const Clock& clock() const { return clock_; }
   Slice slice() const { return Slice(clock_); }
 
@@ -60,6 +64,7 @@ class Scheduler {
 
   void run_soon() {
     while (!soon_.empty()) run(soon_.front());
+    recently_ = {};
   }
 
   /// Runs a slice's worth of the jobs whose time has come, and one turn of long work.
@@ -82,6 +87,7 @@ class Scheduler {
   engine::IntrusiveList<Job> soon_;
   engine::IntrusiveList<Job> later_;
   Job::Timers timers_;
+  engine::Time recently_{};
 };
 
 }  // namespace tuplegrid::net
