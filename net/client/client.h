@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "net/client/callback_thread.h"
+#include "net/client/send_window.h"
 #include "net/protocol/link.h"
 
 namespace tuplegrid::net {
@@ -27,6 +28,8 @@ class Client {
   /// slow callback.
   CallbackThread& dispatcher() { return dispatcher_; }
 
+  SendWindow& window() { return window_; }
+
   HandleId new_handle() { return ++handles_; }
 
   /// Throws the answer's error.
@@ -46,6 +49,7 @@ class Client {
   GridOptions options_;
   CallbackThread callbacks_;
   CallbackThread dispatcher_;
+  SendWindow window_;
   std::atomic<HandleId> handles_ = 0;
   std::atomic<bool> closed_ = false;
 };

@@ -156,9 +156,11 @@ struct OperationBatch::Flight {
   OperationBatch batch;
   std::function<void(std::vector<Result>)> done;
   std::atomic<std::size_t> unanswered;
+  std::size_t bytes;
 
   void count_down() {
     if (--unanswered > 0) return;
+    batch.space_->client().window().give_back(bytes);
     batch.space_->client().callbacks().post([this] { std::unique_ptr<Flight>(this)->finish(); });
   }
 
@@ -176,8 +178,11 @@ struct OperationBatch::Flight {
 void OperationBatch::start(std::function<void(std::vector<Result>)> done) {
   prepare_calls();
   const std::size_t parts = parts_used_;
+  std::size_t bytes = sizeof(Flight) + size_ * sizeof(Result);
+  for (const Part& part : std::span(parts_).first(parts)) bytes += part.body.size();
+  space_->client().window().take(bytes);
   auto* flight =
-      new Flight{std::exchange(*this, OperationBatch(space_)), std::move(done), parts + 1};
+      new Flight{std::exchange(*this, OperationBatch(space_)), std::move(done), parts + 1, bytes};
   for (Call& call : std::span(flight->batch.calls_).first(parts)) {
     space_->link().start(call.shard, call.request, [flight, &call](const Reply& reply) {
       call.answer.add(reply);

@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "net/protocol/poller.h"
+
 namespace tuplegrid::net {
 
 ShardThread::ShardThread(std::unique_ptr<engine::Store> store, const ShardOptions& options,
@@ -12,6 +14,13 @@ ShardThread::ShardThread(std::unique_ptr<engine::Store> store, const ShardOption
   const Visit visit(*this);
   shard_ = std::make_unique<Shard>(std::move(store), options, clock,
                                    make_committer ? make_committer(*this) : nullptr);
+}
+
+void ShardThread::wait_for_turn() {
+  ++waiting_;
+  // Most visits are over sooner than a sleeping thread could be woken.
+  if (!Poller(std::chrono::microseconds(30)).poll([&] { return mutex_.try_lock(); })) mutex_.lock();
+  --waiting_;
 }
 
 void ShardThread::wake_at(engine::Time time) {

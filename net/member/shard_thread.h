@@ -30,9 +30,7 @@ class ShardThread final : Clock {
    public:
     explicit Visit(ShardThread& thread) : thread_(thread) {
       if (thread_.mutex_.try_lock()) return;
-      ++thread_.waiting_;
-      thread_.mutex_.lock();
-      --thread_.waiting_;
+      thread_.wait_for_turn();
     }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
@@ -59,6 +57,7 @@ class ShardThread final : Clock {
     shard_->settle();
     if (shard_->next_due() < wakes_at_.load()) wake_at(shard_->next_due());
   }
+  void wait_for_turn();
   void wake_at(engine::Time time);
   void run_due();
 
