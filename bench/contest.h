@@ -25,6 +25,8 @@ class Contest {
  public:
   explicit Contest(bool quick) : quick_(quick) {}
 
+  bool is_quick() const { return quick_; }
+
   /// How long one run of a side should take.
   Seconds length() const { return Seconds(quick_ ? 0.2 : 1.0); }
 

@@ -1,7 +1,5 @@
 // What a server costs for holding data, and for doing nothing.
 
-#include <thread>
-
 #include "bench/grids.h"
 #include "bench/redis.h"
 #include "bench/workloads.h"
@@ -37,11 +35,8 @@ void idle_cpu(Contest& contest) {
   const Grid grid = server.connect();
   const Listener listener =
       load(people_in(grid)).listen({}, [](const Event&) {}, {.scope = TimeScope::new_entries});
-  contest.add_ours("Tuplegrid, with 1M entries and a listener", [&] {
-    const Meter meter(server.id());
-    std::this_thread::sleep_for(5 * contest.length());
-    return meter.load();
-  });
+  contest.add_ours("Tuplegrid, with 1M entries and a listener",
+                   [&] { return measure_idling(5 * contest.length(), server.id()); });
   contest.run_cold();
 }
 

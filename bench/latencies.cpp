@@ -1,7 +1,5 @@
 // One call at a time. The peers' client sleeps in `recv`, as their client libraries do.
 
-#include <future>
-
 #include "bench/grids.h"
 #include "bench/redis.h"
 #include "bench/workloads.h"
@@ -9,8 +7,6 @@
 
 namespace tuplegrid::bench {
 namespace {
-
-const GridOptions unpolled{.poll = no_wait};
 
 void compare_gets(Contest& contest, ServerId server, const Grid& grid) {
   RandomKeys keys;
@@ -72,20 +68,6 @@ Sample time_publishing(const RedisServer& peer, Seconds length) {
     require(publisher.read_integer() == 1, "the peer lost its subscriber");
     return time;
   });
-}
-
-/// The p99.9 of gets of loaded entries, while another thread does `disturb`.
-Sample time_gets_during(const GridServer& server, const Space& people,
-                        const std::function<void()>& disturb) {
-  RandomKeys keys;
-  std::vector<Seconds> times;
-  const Meter meter(server.id());
-  std::future<void> disturbance = std::async(std::launch::async, disturb);
-  while (disturbance.wait_for(Seconds(0)) != std::future_status::ready) {
-    times.push_back(time_of([&] { get_person(people, keys.next()); }));
-  }
-  disturbance.get();
-  return meter.latency(std::move(times), 0.999);
 }
 
 }  // namespace
@@ -167,12 +149,10 @@ void get_during_growth(Contest& contest) {
   const Grid disturber = server.connect(unpolled);
   const Space people = load(people_in(grid));
   // Another keyed space of the same shard, so that each run can grow one from nothing to 1M.
-  Definition growing = people.definition();
-  growing.name = "growing";
   contest.add_ours("Tuplegrid", [&] {
     const Sample sample =
-        time_gets_during(server, people, [&] { load(disturber.create(growing)); });
-    disturber.drop(growing.name);
+        time_gets_during(server, people, [&] { load(people_in(disturber, "growing")); });
+    disturber.drop("growing");
     return sample;
   });
   contest.run_cold();

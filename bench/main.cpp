@@ -17,6 +17,7 @@ constexpr Unit operations{"ops/s", true};
 constexpr Unit entries{"entries/s", true};
 constexpr Unit rows{"rows/s", true};
 constexpr Unit microseconds{"µs", false};
+constexpr Unit seconds{"s", false};
 constexpr Unit bytes{"bytes", false};
 constexpr Unit percent{"%", false};
 
@@ -28,6 +29,7 @@ const std::vector<Benchmark> benchmarks{
   {"S5", "Served get, 4 connections × 64", operations, {2}, pipelined_gets},
   {"S6", "One blocking get, median", microseconds, {3}, blocking_get},
   {"S7", "Put to a remote listener's callback, median", microseconds, {2}, put_to_listener},
+  {"S8", "Put, LOCK and complete in batches of 64", entries, {5}, put_lock_and_complete},
   {"S9", "Put and TAKE in batches of 64", entries, {3}, put_and_take},
   {"S10", "Filtered TAKE behind 1M other entries", entries, {0.8}, take_behind_backlog},
   {"S11", "Scan on three plain constraints", rows, {10}, plain_scan},
@@ -36,11 +38,18 @@ const std::vector<Benchmark> benchmarks{
   {"S13-get", "Embedded get alone", operations, {5}, embedded_gets},
   {"S13-put", "Embedded put alone", operations, {5}, embedded_puts},
   {"S14", "Resident bytes an entry beyond the row's 104", bytes, {2}, resident_memory},
+  {"S15", "Durable put, 4 connections × 64", operations, {2}, durable_puts},
+  {"S16", "Restart with 10M entries until ready", seconds, {2}, restart},
+  {"S20", "Durable import of 1M CSV rows, random keys", rows, {2}, import_random_keys},
+  {"S20-ascending", "The same with ascending keys", rows, {2}, import_ascending_keys},
   {"connections", "Served get, 50 connections × 1", operations, {1}, many_connections},
   {"unpolled", "One blocking get with polling off, median", microseconds, {1}, blocking_get_unpolled},
   {"scan-pause", "Get during scans, p99.9", microseconds, {.bound = 2000}, get_during_scan},
   {"growth-pause", "Get while a table grows, p99.9", microseconds, {.bound = 2000}, get_during_growth},
+  {"checkpoint-pause", "Get during a checkpoint of 10M entries, p99.9", microseconds, {.bound = 2000}, get_during_checkpoint},
+  {"timers-pause", "Get while 1M fall due and 1M expire, p99.9", microseconds, {.bound = 2000}, get_during_timers},
   {"idle", "CPU of an idle server and its client", percent, {.bound = 1}, idle_cpu},
+  {"timers-idle", "The same with 1M delayed and 1M expiring", percent, {.bound = 1}, idle_timers},
   {"shards", "Embedded put, two shards against one", operations, {1.7}, two_shards},
 };
 // clang-format on
@@ -54,7 +63,7 @@ struct Options {
 void print_usage(std::FILE* out) {
   fmt::print(out, "Usage: tuplegrid_bench [--quick] [--json] [ID…]\n\n");
   for (const Benchmark& benchmark : benchmarks) {
-    fmt::print(out, "  {:<14} {}\n", benchmark.id, benchmark.work);
+    fmt::print(out, "  {:<16} {}\n", benchmark.id, benchmark.work);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 #include <future>
+#include <thread>
 
 namespace tuplegrid::bench {
 namespace {
@@ -90,6 +91,12 @@ Sample measure_latency(Seconds length, ServerId server, const std::function<Seco
     return 1;
   });
   return meter.latency(std::move(times), 0.5);
+}
+
+Sample measure_idling(Seconds length, ServerId server) {
+  const Meter meter(server);
+  std::this_thread::sleep_for(length);
+  return meter.load();
 }
 
 std::uint64_t sum_over_threads(std::size_t threads,

@@ -79,6 +79,9 @@ Sample measure_rate(Seconds length, ServerId server, const std::function<std::ui
 /// The median of the times that `step` gives.
 Sample measure_latency(Seconds length, ServerId server, const std::function<Seconds()>& step);
 
+/// The load while this thread sleeps.
+Sample measure_idling(Seconds length, ServerId server);
+
 template <class Work>
 Seconds time_of(const Work& work) {
   const Clock::time_point start = Clock::now();

@@ -65,6 +65,6 @@ PackedPerson::PackedPerson(const Person& person) {
   append(person.note);
 }
 
-std::int64_t RandomKeys::next() { return below(population, scramble(++state_)); }
+std::int64_t RandomKeys::next() { return below(count_, scramble(++state_)); }
 
 }  // namespace tuplegrid::bench

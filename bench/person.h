@@ -26,6 +26,8 @@ TUPLEGRID_RECORD(Person, id, name, city, age, score, seen, note)
 
 inline constexpr std::size_t person_bytes = 104;
 inline constexpr std::int64_t population = 1'000'000;
+/// How many rows are read back in full to check a side that holds them all.
+inline constexpr int spot_checks = 1000;
 inline constexpr std::size_t usual_cities = 100;
 inline constexpr std::size_t max_cities = 100'000;
 inline constexpr Timestamp first_seen{std::chrono::seconds(1'700'000'000)};
@@ -51,14 +53,16 @@ class PackedPerson {
   std::array<char, person_bytes> bytes_;
 };
 
-/// Uniformly random keys of the population.
+/// Uniformly random keys of the population, or below another `count`.
 class RandomKeys {
  public:
-  explicit RandomKeys(std::uint64_t seed = 0) : state_(seed << 40) {}
+  explicit RandomKeys(std::uint64_t seed = 0, std::int64_t count = population)
+      : state_(seed << 40), count_(static_cast<std::uint64_t>(count)) {}
   std::int64_t next();
 
  private:
   std::uint64_t state_;
+  std::uint64_t count_;
 };
 
 }  // namespace tuplegrid::bench

@@ -2,6 +2,8 @@
 // every reply is checked for success, and the last row of each batch of gets in full. Each run of
 // puts writes a new edition, and reads some of it back.
 
+#include <fmt/core.h>
+
 #include <deque>
 #include <future>
 
@@ -18,6 +20,8 @@ struct Load {
   Operation operation;
   std::size_t callers;
   std::size_t depth;
+  /// A run of ours goes on past its length until its callers have done this many operations.
+  std::uint64_t least_operations = 0;
 };
 
 /// What both sides' callers keep track of.
@@ -28,6 +32,9 @@ struct Caller {
   std::int64_t last_id = 0;
 
   bool puts() const { return load.operation == Operation::put; }
+  bool goes_on(std::uint64_t operations, Clock::time_point end) const {
+    return operations * load.callers < load.least_operations || Clock::now() < end;
+  }
   std::int64_t next_id() { return last_id = keys.next(); }
   Person last_row() const { return person(last_id, edition); }
 };
@@ -73,17 +80,23 @@ std::uint64_t check(const std::vector<Result>& results, const Caller& caller) {
   return results.size();
 }
 
+Clock::time_point end_of(Seconds length) {
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(length);
+}
+
 std::uint64_t call_blocking(const Space& people, Caller& caller, Seconds length) {
-  Batch batch = people.batch();
-  return repeat_for(length, [&] {
+  const auto end = end_of(length);
+  std::uint64_t operations = 0;
+  for (Batch batch = people.batch(); caller.goes_on(operations, end);) {
     fill(batch, caller);
-    return check(batch.run(), caller);
-  });
+    operations += check(batch.run(), caller);
+  }
+  return operations;
 }
 
 /// Each batch's callback sends the next.
 std::uint64_t call_with_callbacks(const Space& people, Caller& caller, Seconds length) {
-  const auto end = Clock::now() + length;
+  const auto end = end_of(length);
   std::uint64_t operations = 0;
   const auto finished = std::make_shared<std::promise<void>>();
   std::function<void()> send = [&] {
@@ -92,7 +105,7 @@ std::uint64_t call_with_callbacks(const Space& people, Caller& caller, Seconds l
     batch.run([&, finished](const std::vector<Result>& results) {
       try {
         operations += check(results, caller);
-        Clock::now() < end ? send() : finished->set_value();
+        caller.goes_on(operations, end) ? send() : finished->set_value();
       } catch (const std::exception&) {
         finished->set_exception(std::current_exception());
       }
@@ -107,16 +120,32 @@ std::uint64_t call_with_callbacks(const Space& people, Caller& caller, Seconds l
 using Form = std::uint64_t (*)(const Space&, Caller&, Seconds);
 
 /// The spaces are one for each caller.
-Sample run_ours(const std::vector<Space>& spaces, ServerId server, Form form,
-                const std::vector<Caller>& callers, Seconds length) {
-  const Meter meter(server);
-  return meter.rate(sum_over_threads(callers.size(), [&](std::size_t index) {
+std::uint64_t call_together(const std::vector<Space>& spaces, Form form,
+                            const std::vector<Caller>& callers, Seconds length) {
+  return sum_over_threads(callers.size(), [&](std::size_t index) {
     // A copy, so that no two threads write to one cache line.
     Caller caller = callers[index];
     const std::uint64_t operations = form(spaces[index], caller, length);
     require_person(spaces[index].get(caller.last_id), caller.last_row());
     return operations;
-  }));
+  });
+}
+
+Sample run_ours(const std::vector<Space>& spaces, ServerId server, Form form,
+                const std::vector<Caller>& callers, Seconds length) {
+  const Meter meter(server);
+  return meter.rate(call_together(spaces, form, callers, length));
+}
+
+/// A checkpoint that is under way when the puts end counts as part of the run.
+Sample run_ours_durably(const std::vector<Space>& spaces, ServerId server, Form form,
+                        const std::vector<Caller>& callers, Seconds length) {
+  Meter meter(server);
+  const std::uint64_t operations = call_together(spaces, form, callers, length);
+  meter.pause();
+  Sample sample = meter.rate(operations);
+  sample.value *= meter.elapsed() / (meter.elapsed() + await_quiet_disk(server.value()));
+  return sample;
 }
 
 void send_batch(RedisConnection& connection, Caller& caller) {
@@ -170,23 +199,24 @@ Sample run_redis(const RedisServer& server, std::vector<Caller> callers, Seconds
   return sample;
 }
 
-void serve_load(Contest& contest, Load work) {
+void compare(Contest& contest, Load work, const GridServer& server, decltype(run_ours)* run,
+             const std::vector<std::string>& peer_flags) {
   Runs runs(work);
-  const GridServer server;
   std::vector<Grid> grids;
   std::vector<Space> spaces;
   for (std::size_t caller = 0; caller < work.callers; ++caller) {
     spaces.push_back(people_in(grids.emplace_back(server.connect())));
   }
-  load(spaces.front());
+  put_people(spaces.front(), {0, population});
+  require_people(spaces.front(), population);
   contest.add_ours("Tuplegrid, blocking threads", [&] {
-    return run_ours(spaces, server.id(), call_blocking, runs.next(), contest.length());
+    return run(spaces, server.id(), call_blocking, runs.next(), contest.length());
   });
   contest.add_ours("Tuplegrid, callbacks", [&] {
-    return run_ours(spaces, server.id(), call_with_callbacks, runs.next(), contest.length());
+    return run(spaces, server.id(), call_with_callbacks, runs.next(), contest.length());
   });
 
-  const std::deque<RedisServer> peers = start_redis_servers(contest);
+  const std::deque<RedisServer> peers = start_redis_servers(contest, peer_flags);
   for (const RedisServer& peer : peers) {
     peer.load_strings();
     contest.add_peer(peer.name(), [&] { return run_redis(peer, runs.next(), contest.length()); });
@@ -194,11 +224,27 @@ void serve_load(Contest& contest, Load work) {
   contest.run();
 }
 
+void serve_load(Contest& contest, Load work) { compare(contest, work, GridServer(), run_ours, {}); }
+
 }  // namespace
 
 void pipelined_puts(Contest& contest) { serve_load(contest, {Operation::put, 4, batch_size}); }
 void pipelined_gets(Contest& contest) { serve_load(contest, {Operation::get, 4, batch_size}); }
 void many_connections(Contest& contest) { serve_load(contest, {Operation::get, 50, 1}); }
+
+void durable_puts(Contest& contest) {
+  // A checkpoint is due about once for each population's worth of puts, so every run has its share.
+  const std::uint64_t passes = contest.is_quick() ? 2 : 6;
+  const TemporaryFolder data = folder_on_disk();
+  const GridServer server(data);
+  // The peers' logs lie in their own temporary folders, on the same disk.
+  compare(contest, {Operation::put, 4, batch_size, passes * population}, server, run_ours_durably,
+          {"--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrite-percentage", "0"});
+  contest.add_remark(fmt::format(
+      "Each of our runs has {}M puts and their checkpoints, which kept the folder to {} MB", passes,
+      data.megabytes()));
+  contest.add_remark("The peers are spared the rewriting of their logs");
+}
 
 void two_shards(Contest& contest) {
   run_on(Cores::both);

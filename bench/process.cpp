@@ -61,10 +61,7 @@ std::vector<std::filesystem::path> find_programs(std::string_view name) {
   return programs;
 }
 
-Process::Process(std::vector<std::string> arguments)
-    : program_(arguments.front()),
-      folder_(std::filesystem::temp_directory_path() / "tuplegrid-bench-XXXXXX") {
-  checked(mkdtemp(folder_.data()) == nullptr ? -1 : 0, "mkdtemp");
+Process::Process(std::vector<std::string> arguments, Cores cores) : program_(arguments.front()) {
   std::vector<char*> pointers(arguments.size() + 1);
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     pointers[index] = arguments[index].data();
@@ -73,7 +70,7 @@ Process::Process(std::vector<std::string> arguments)
   std::array<int, 2> output{};
   checked(pipe2(input.data(), O_CLOEXEC), "pipe");
   checked(pipe2(output.data(), O_CLOEXEC), "pipe");
-  const cpu_set_t core = set_of(Cores::server);
+  const cpu_set_t core = set_of(cores);
 
   id_ = static_cast<pid_t>(checked(fork(), "fork"));
   if (id_ == 0) {
@@ -82,7 +79,7 @@ Process::Process(std::vector<std::string> arguments)
     dup2(input[0], STDIN_FILENO);
     dup2(output[1], STDOUT_FILENO);
     dup2(output[1], STDERR_FILENO);
-    if (sched_setaffinity(0, sizeof core, &core) == 0 && chdir(folder_.c_str()) == 0) {
+    if (sched_setaffinity(0, sizeof core, &core) == 0 && chdir(folder_.path().c_str()) == 0) {
       execv(pointers.front(), pointers.data());
     }
     _exit(127);
@@ -98,8 +95,6 @@ Process::~Process() {
   waitpid(id_, nullptr, 0);
   std::fclose(input_);
   std::fclose(output_);
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
 }
 
 std::size_t Process::resident_bytes() const {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/disk.h"
+
 namespace tuplegrid::bench {
 
 /// Of the cores that the benchmark was started on, the first is the client's and the last the
@@ -24,10 +26,10 @@ long checked(long result, const char* call);
 /// Each program of this name on PATH.
 std::vector<std::filesystem::path> find_programs(std::string_view name);
 
-/// A program on the server's core, in an empty folder of its own. Both go with this object.
+/// A program in an empty folder of its own. Both go with this object.
 class Process {
  public:
-  explicit Process(std::vector<std::string> arguments);
+  explicit Process(std::vector<std::string> arguments, Cores cores = Cores::server);
   Process(const Process&) = delete;
   ~Process();
 
@@ -43,7 +45,7 @@ class Process {
 
  private:
   std::string program_;
-  std::string folder_;
+  TemporaryFolder folder_;
   pid_t id_ = 0;
   std::FILE* input_ = nullptr;
   std::FILE* output_ = nullptr;

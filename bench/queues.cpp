@@ -1,5 +1,5 @@
-// One served client puts a batch and then takes it, in two calls. On both sides the number of
-// entries is checked, and the last of each batch in full.
+// One served client puts a batch and then takes it, in two calls, or locks and completes it, in
+// three. On both sides the number of entries is checked, and the last of each batch in full.
 
 #include "bench/grids.h"
 #include "bench/redis.h"
@@ -15,6 +15,11 @@ Person child(std::int64_t id) {
   return row;
 }
 
+void put_children(Batch& batch, std::int64_t& last_id) {
+  while (batch.size() < batch_size) batch.put(child(++last_id));
+  require_written(batch.run());
+}
+
 /// A served bag, and a TAKE browser on it that lasts through all runs.
 class ServedQueue {
  public:
@@ -25,8 +30,7 @@ class ServedQueue {
   Sample run(Seconds length) {
     Batch batch = queue_.batch();
     return measure_rate(length, server_.id(), [&] {
-      while (batch.size() < batch_size) batch.put(child(++last_id_));
-      require_written(batch.run());
+      put_children(batch, last_id_);
       const std::vector<Entry> taken = browser_.next_batch(batch_size);
       require(taken.size() == batch_size, "a take came short");
       require_person(taken.back(), child(last_id_));
@@ -66,7 +70,83 @@ Sample run_list(const RedisServer& peer, Seconds length) {
   });
 }
 
+Sample run_jobs(const Space& queue, ServerId server, Seconds length) {
+  LockBrowser browser = queue.lock_browser({}, {.timeout = no_wait});
+  Batch batch = queue.batch();
+  std::int64_t last_id = 0;
+  const Sample sample = measure_rate(length, server, [&] {
+    put_children(batch, last_id);
+    std::vector<Lock> locks = browser.next_batch(batch_size);
+    require(locks.size() == batch_size, "too few entries were locked");
+    require_person(locks.back().entry(), child(last_id));
+    for (Lock& lock : locks) batch.complete(std::move(lock));
+    for (const Result& result : batch.run()) {
+      if (result.error) throw *result.error;
+    }
+    return batch_size;
+  });
+  require(queue.count() == 0, "a completed entry is still there");
+  return sample;
+}
+
+/// Reads a batch of the stream, and acknowledges it with one XACK.
+void consume_stream(RedisConnection& connection, const Person& last) {
+  connection.add({"XREADGROUP", "GROUP", "workers", "worker", "COUNT", Decimal(batch_size),
+                  "STREAMS", "jobs", ">"});
+  connection.send();
+  connection.read_array();
+  connection.read_array();
+  connection.read_bytes();
+  require(connection.read_array() == batch_size, "the peer's read came short");
+  connection.add({"XACK", "jobs", "workers"}, batch_size);
+  std::string_view row;
+  for (std::size_t index = 0; index < batch_size; ++index) {
+    connection.read_array();
+    connection.add_argument(connection.read_bytes());
+    connection.read_array();
+    connection.read_bytes();
+    row = connection.read_bytes();
+  }
+  require(row == PackedPerson(last).bytes(), "the peer delivered another value");
+  connection.send();
+  require(connection.read_integer() == batch_size, "the peer acknowledged too few");
+}
+
+/// XACK leaves an entry in the stream. The peer isn't charged for removing them.
+Sample run_stream(const RedisServer& peer, Seconds length) {
+  RedisConnection connection(peer.port());
+  connection.add({"XGROUP", "CREATE", "jobs", "workers", "$", "MKSTREAM"});
+  connection.send();
+  connection.read_status();
+  std::int64_t last_id = 0;
+  const Sample sample = measure_rate(length, peer.id(), [&] {
+    for (std::size_t index = 0; index < batch_size; ++index) {
+      connection.add({"XADD", "jobs", "*", "row", PackedPerson(child(++last_id)).bytes()});
+    }
+    connection.send();
+    for (std::size_t index = 0; index < batch_size; ++index) connection.read_bytes();
+    consume_stream(connection, child(last_id));
+    return batch_size;
+  });
+  connection.add({"FLUSHALL", "SYNC"});
+  connection.send();
+  connection.read_status();
+  return sample;
+}
+
 }  // namespace
+
+void put_lock_and_complete(Contest& contest) {
+  const GridServer server;
+  const Grid grid = server.connect();
+  const Space queue = queue_in(grid);
+  contest.add_ours("Tuplegrid", [&] { return run_jobs(queue, server.id(), contest.length()); });
+  const std::deque<RedisServer> peers = start_redis_servers(contest);
+  for (const RedisServer& peer : peers) {
+    contest.add_peer(peer.name(), [&] { return run_stream(peer, contest.length()); });
+  }
+  contest.run();
+}
 
 void put_and_take(Contest& contest) {
   ServedQueue queue({}, false);

@@ -11,8 +11,6 @@
 #include <charconv>
 #include <cstring>
 
-#include "bench/person.h"
-
 namespace tuplegrid::bench {
 namespace {
 
@@ -52,22 +50,26 @@ std::string info_field(std::string_view info, const std::string& name) {
   return std::string(info.substr(0, info.find(line_end)));
 }
 
+void require_keys(RedisConnection& connection, std::int64_t count) {
+  connection.add({"DBSIZE"});
+  connection.send();
+  require(connection.read_integer() == count, "the peer lacks loaded keys");
+}
+
 template <class Add, class Read>
-void load(std::uint16_t port, Add add, Read read) {
+void load(std::uint16_t port, std::int64_t rows, Add add, Read read) {
   constexpr std::int64_t depth = 250;
   static_assert(population % depth == 0);
   RedisConnection connection(port, Waiting::poll);
   // One batch is written while the server works on the one before.
-  for (std::int64_t first = 0; first <= population; first += depth) {
-    for (std::int64_t id = first; id < std::min(first + depth, population); ++id) {
+  for (std::int64_t first = 0; first <= rows; first += depth) {
+    for (std::int64_t id = first; id < std::min(first + depth, rows); ++id) {
       add(connection, person(id));
     }
     connection.send();
     for (std::int64_t reply = 0; first > 0 && reply < depth; ++reply) read(connection);
   }
-  connection.add({"DBSIZE"});
-  connection.send();
-  require(connection.read_integer() == population, "the peer lacks loaded keys");
+  require_keys(connection, rows);
 }
 
 }  // namespace
@@ -165,10 +167,10 @@ void RedisServer::load_strings() const {
   const auto add = [](RedisConnection& connection, const Person& row) {
     connection.add({"SET", Decimal(row.id), PackedPerson(row).bytes()});
   };
-  load(port_, add, [](RedisConnection& connection) { connection.read_status(); });
+  load(port_, population, add, [](RedisConnection& connection) { connection.read_status(); });
 }
 
-void RedisServer::load_hashes() const {
+void RedisServer::load_hashes(std::int64_t rows) const {
   const auto add = [](RedisConnection& connection, const Person& row) {
     // In their smallest forms: the server packs decimal integers, but not decimal fractions.
     const auto score = std::bit_cast<std::array<char, 8>>(row.score);
@@ -176,9 +178,25 @@ void RedisServer::load_hashes() const {
                     Decimal(row.age), "score", std::string_view(score.data(), score.size()), "seen",
                     Decimal(row.seen.time_since_epoch().count()), "note", row.note});
   };
-  load(port_, add, [](RedisConnection& connection) {
+  load(port_, rows, add, [](RedisConnection& connection) {
     require(connection.read_integer() == 6, "the peer lacks a field");
   });
+}
+
+void RedisServer::require_hashes(std::int64_t rows) const {
+  RedisConnection connection(port_);
+  require_keys(connection, rows);
+  RandomKeys keys(0, rows);
+  for (int check = 0; check < spot_checks; ++check) {
+    const Person row = person(keys.next());
+    connection.add({"HMGET", Decimal(row.id), "name", "age", "note"});
+    connection.send();
+    connection.read_array();
+    require(connection.read_bytes() == row.name &&
+                connection.read_bytes() == std::string_view(Decimal(row.age)) &&
+                connection.read_bytes() == row.note,
+            "the peer's hash isn't what was set");
+  }
 }
 
 std::vector<std::filesystem::path> find_redis_programs(Contest& contest) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "bench/contest.h"
+#include "bench/person.h"
 #include "bench/process.h"
 
 namespace tuplegrid::bench {
@@ -76,7 +77,10 @@ class RedisServer {
 
   /// Stores the whole population: each row as a packed string, or as a hash of its fields.
   void load_strings() const;
-  void load_hashes() const;
+  void load_hashes(std::int64_t rows = population) const;
+
+  /// Checks the number of keys, and some of the hashes.
+  void require_hashes(std::int64_t rows) const;
 
  private:
   std::uint16_t port_;

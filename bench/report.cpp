@@ -9,7 +9,7 @@
 namespace tuplegrid::bench {
 namespace {
 
-constexpr std::string_view row_format = "{:<14} {:<46} {:>8} {:>8} {:<7} {:>7} {:>6}  {}\n";
+constexpr std::string_view row_format = "{:<16} {:<46} {:>8} {:>8} {:<9} {:>7} {:>6}  {}\n";
 
 struct Verdict {
   const Side* ours = nullptr;
@@ -100,7 +100,7 @@ void print_table_row(const Benchmark& benchmark, const Contest& contest) {
   fmt::print(row_format, benchmark.id, benchmark.work, brief(verdict.ours->median().value),
              brief(verdict.peer), benchmark.unit.name, brief(verdict.ratio),
              brief(benchmark.target.ratio), verdict.result);
-  const auto print_detail = [](const std::string& text) { fmt::print("{:17}{}\n", "", text); };
+  const auto print_detail = [](const std::string& text) { fmt::print("{:19}{}\n", "", text); };
   for (const Side& side : contest.sides()) print_detail(describe(side));
   for (const std::string& peer : contest.missing()) print_detail(peer + ": missing");
   for (const std::string& remark : contest.remarks()) print_detail(remark);

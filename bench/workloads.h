@@ -15,6 +15,7 @@ void mixed_listeners(Contest& contest);
 void pipelined_puts(Contest& contest);
 void pipelined_gets(Contest& contest);
 void many_connections(Contest& contest);
+void durable_puts(Contest& contest);
 void two_shards(Contest& contest);
 
 // latencies.cpp
@@ -25,6 +26,7 @@ void get_during_scan(Contest& contest);
 void get_during_growth(Contest& contest);
 
 // queues.cpp
+void put_lock_and_complete(Contest& contest);
 void put_and_take(Contest& contest);
 void take_behind_backlog(Contest& contest);
 
@@ -40,5 +42,17 @@ void embedded_puts(Contest& contest);
 // footprint.cpp
 void resident_memory(Contest& contest);
 void idle_cpu(Contest& contest);
+
+// recovery.cpp
+void restart(Contest& contest);
+void get_during_checkpoint(Contest& contest);
+
+// imports.cpp
+void import_random_keys(Contest& contest);
+void import_ascending_keys(Contest& contest);
+
+// timers.cpp
+void idle_timers(Contest& contest);
+void get_during_timers(Contest& contest);
 
 }  // namespace tuplegrid::bench
