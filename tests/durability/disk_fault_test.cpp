@@ -45,6 +45,7 @@ class DiskFaults : public OnShards {
     }
     history.audit(open());
     EXPECT_GT(checkpoint_traces(folder).first_record, 1);
+    EXPECT_GT(transfers, 0);
   }
 
   void run_round(const Grid& grid, Fault fault, bool mends) {
@@ -64,16 +65,18 @@ class DiskFaults : public OnShards {
       EXPECT_TRUE(eventually([&] { return workload.acknowledgements() > before + 30; }));
     }
     std::set<ErrorCode> errors = workload.stop();
-    errors.erase(ErrorCode::disk_failed);
-    errors.erase(ErrorCode::outcome_unknown);
+    using enum ErrorCode;
+    for (const ErrorCode code : {disk_failed, outcome_unknown, conflict}) errors.erase(code);
     EXPECT_EQ(errors, std::set<ErrorCode>());
     EXPECT_TRUE(workload.mirror_is_right());
+    transfers += workload.transfers();
     if (mends) history.audit(grid);
   }
 
   FaultyDisk disk{random()};
   Mailbox<std::string> log;
   History history;
+  std::size_t transfers = 0;
 };
 
 ON_ONE_AND_THREE_SHARDS(DiskFaults);
@@ -199,6 +202,27 @@ TEST_P(DiskFaults, RefuseWritesAndServeReadsUntilTheDiskWorks) {
   const Contents resumed = contents_of(grid);
   crash(grid, true);
   EXPECT_EQ(contents_of(open()), resumed);
+}
+
+TEST_P(DiskFaults, ATransactionInDoubtIsUndoneWhole) {
+  const Grid grid = open();
+  const Space items = grid.create("items", item_fields);
+  const Space fleeting = grid.create("fleeting", item_fields, {.is_volatile = true});
+  Transaction transaction = grid.transaction();
+  for (Id id = 1; id <= 9; ++id) {
+    transaction.put(items, {{"id", id}});
+    transaction.put(fleeting, {{"id", id}});
+  }
+  disk.start(Fault::stall);
+  Background commit([&] { EXPECT_ERROR(outcome_unknown, "journal.db", transaction.commit()); });
+  ASSERT_TRUE(eventually([&] { return disk.has_struck(); }));
+  const Mailbox<Results> read;
+  for (const Space& space : {items, fleeting}) space.batch().get(1).run(read);
+  EXPECT_FALSE(read.has_mail() && read.next().at(0).entry) << "it shows before its commit";
+  disk.start(Fault::failed_sync);
+  commit.join();
+  mend();
+  EXPECT_EQ(items.count() + fleeting.count(), 0);
 }
 
 TEST_P(DiskFaults, ADefinitionInDoubtIsSettledBeforeWritesResume) {

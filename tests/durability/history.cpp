@@ -11,6 +11,7 @@ void History::create_spaces(const Grid& grid) {
   grid.create("facts", "id INTEGER PRIMARY KEY, stream INTEGER, bucket INTEGER, text TEXT",
               {.indexes = {{{"stream", "id"}}, {{"bucket"}, IndexKind::hash}}});
   grid.create("counters", "id INTEGER PRIMARY KEY, count INTEGER, padding TEXT");
+  grid.create("accounts", "id INTEGER PRIMARY KEY, balance INTEGER");
 }
 
 Tuple History::fact(Id id, Stream stream) {
@@ -71,6 +72,7 @@ void History::audit(const Grid& grid) {
   const std::lock_guard lock(mutex_);
   audit_facts(grid.space("facts"));
   audit_counters(grid.space("counters"));
+  audit_accounts(grid.space("accounts"));
 }
 
 void History::audit_facts(const Space& facts) {
@@ -113,6 +115,22 @@ void History::audit_counters(const Space& counters) {
     ASSERT_GE(count, latest.first) << "counter " << id << " has gone back";
     counted(id, count, entry->version());
   }
+}
+
+// Just the receipts that exist explain the balances, which therefore add up to 0.
+void History::audit_accounts(const Space& accounts) const {
+  std::map<Id, std::int64_t> explained;
+  for (const auto& [id, fate] : fates_) {
+    if (fate.stream < optimistic_receipts) continue;
+    const Transfer transfer(id);
+    explained[transfer.from] -= transfer.amount;
+    explained[transfer.to] += transfer.amount;
+  }
+  std::map<Id, std::int64_t> balances;
+  for (const Entry& account : accounts.query()) {
+    balances[id_of(account)] = account.tuple().get<std::int64_t>("balance");
+  }
+  EXPECT_EQ(balances, explained) << "a transaction is half done";
 }
 
 }  // namespace tuplegrid::test

@@ -11,11 +11,28 @@ enum Stream : std::uint8_t {
   kept,   ///< Never removed.
   jobs,   ///< Removed by TAKE and LOCK browsers.
   keyed,  ///< Removed by key.
+  /// Never removed, and each put by the transaction that makes its transfer.
+  optimistic_receipts,
+  pessimistic_receipts,
 };
 
-/// What clients were told of two spaces, over any number of failures and restarts: `facts`, whose
-/// entries never change, and `counters`, whose counts only rise. Being told by an acknowledgement
-/// or by a read binds the grid alike. Thread-safe.
+inline constexpr Id account_count = 6;
+
+/// The transfer that a receipt stands for. Accounts start at 0.
+struct Transfer {
+  explicit Transfer(Id receipt)
+      : from(receipt % account_count),
+        to((from + 1 + receipt / account_count % (account_count - 1)) % account_count),
+        amount(receipt) {}
+
+  Id from;
+  Id to;
+  std::int64_t amount;
+};
+
+/// What clients were told, over any number of failures and restarts, of `facts`, whose entries
+/// never change, `counters`, whose counts only rise, and `accounts`. Being told by an
+/// acknowledgement or by a read binds the grid alike. Thread-safe.
 class History {
  public:
   static void create_spaces(const Grid& grid);
@@ -53,6 +70,7 @@ class History {
 
   void audit_facts(const Space& facts);
   void audit_counters(const Space& counters);
+  void audit_accounts(const Space& accounts) const;
 
   std::recursive_mutex mutex_;
   Id last_id_ = 0;

@@ -6,8 +6,8 @@ namespace {
 
 constexpr int least_kills = 50;
 constexpr int most_kills = 500;
-constexpr int least_in_checkpoints = 10;
-constexpr Id ballast_rows = 200;
+constexpr int least_in_checkpoints = 5;
+constexpr Id ballast_rows = 50'000;
 
 class Kills : public Durability {
  protected:
@@ -26,22 +26,30 @@ class Kills : public Durability {
     EXPECT_EQ(grid.space("ballast").count({"colour = ?", ballast}), ballast_rows);
   }
 
-  void kill_at_work(ServerProcess& server) {
+  void kill_at_work(ServerProcess& server, bool aims_at_checkpoint = false) {
     // The clients give up soon after the kill. Should they before it, the history still holds.
     const Grid grid =
-        server.connect({.session_timeout = 200ms, .poll = no_wait, .log = [](std::string_view) {}});
+        server.connect({.session_timeout = 100ms, .poll = no_wait, .log = [](std::string_view) {}});
+    Batch waste = grid.space("ballast").batch();
     Workload workload(grid, history, 60'000);
     const std::size_t puts = 1 + below(80);
     EXPECT_TRUE(eventually([&] { return workload.attempts() > puts; }));
+    if (aims_at_checkpoint) {
+      // The commit of these leaves the journal with too much that is of no use.
+      waste.put({{"id", -1}, {"colour", std::string(12 << 20, 'w')}}).put({{"id", -1}}).run();
+      std::this_thread::sleep_for(1us * below(5000));
+    }
     server.kill();
     workload.stop();
     acknowledgements += workload.acknowledgements();
+    transfers += workload.transfers();
   }
 
-  const std::string ballast = std::string(20'000, 'b');
+  const std::string ballast = std::string(60, 'b');
   const ReservedPort port;
   History history;
   std::size_t acknowledgements = 0;
+  std::size_t transfers = 0;
 };
 
 TEST_F(Kills, LoseNothingDuringWritesTakesAndCheckpoints) {
@@ -57,7 +65,7 @@ TEST_F(Kills, LoseNothingDuringWritesTakesAndCheckpoints) {
     ServerProcess server(port, folder, threads);
     audit(server);
     if (HasFailure()) return;
-    kill_at_work(server);
+    kill_at_work(server, kills % 2 == 0);
 
     const CheckpointTraces after = checkpoint_traces(folder);
     const bool completed_one = after.first_record > before.first_record;
@@ -66,9 +74,9 @@ TEST_F(Kills, LoseNothingDuringWritesTakesAndCheckpoints) {
   }
   ServerProcess server(port, folder, 1);
   audit(server);
-  EXPECT_GT(acknowledgements, kills);
-  fmt::print("{} kills, {} during a checkpoint, {} after a whole one; {} acknowledged puts\n",
-             kills, in_checkpoints, after_checkpoints, acknowledgements);
+  EXPECT_GT(std::min(acknowledgements, transfers), kills);
+  fmt::print("{} kills, {} during a checkpoint, {} after a whole one; {} puts and {} transfers\n",
+             kills, in_checkpoints, after_checkpoints, acknowledgements, transfers);
 }
 
 TEST_F(Kills, LoseNothingDuringTheStart) {

@@ -13,6 +13,13 @@ class Restarts : public OnShards {
  protected:
   Grid open() const { return Grid::open(folder, {.threads = shards}); }
 
+  /// Leaves the files as they are now, with none of what an orderly end would add.
+  void crash(Grid& grid) const {
+    const Files files = files_in(folder);
+    grid.close();
+    lay_out(folder, files);
+  }
+
   void after_each_restart(const std::function<void(const Grid&)>& check) const {
     for (const std::size_t threads : {shards, shards + 1, std::size_t{16}, std::size_t{1}}) {
       SCOPED_TRACE(fmt::format("on {} threads", threads));
@@ -116,10 +123,7 @@ TEST_P(Restarts, FreeLocksAndKeepDeliveryCounts) {
   deliver(3).release({{"id", 3}, {"size", 30}});
   deliver(4).complete();
   const std::optional<Lock> on_no_entry = items.lock(5);
-  // A copy, since an orderly end would give up the locks.
-  const Files crashed = files_in(folder);
-  grid.close();
-  lay_out(folder, crashed);
+  crash(grid);
 
   after_each_restart([](const Grid& again) {
     const Space space = again.space("items");
@@ -130,6 +134,81 @@ TEST_P(Restarts, FreeLocksAndKeepDeliveryCounts) {
     }
     EXPECT_EQ(deliveries, (Lines{"1: 2", "2: 0", "30: 1"}));
     for (const Id id : {1, 5}) EXPECT_TRUE(space.lock(id, {.timeout = no_wait})) << id;
+  });
+}
+
+TEST_P(Restarts, KeepDueAndExpiryTimes) {
+  const auto now = std::chrono::system_clock::now;
+  Grid grid = open();
+  const Space items = grid.create("items", item_fields, {.ttl = 1h});
+  const auto start = now();
+  items.put({{"id", 1}}, {.ttl = 100ms});
+  items.put({{"id", 2}}, {.delay = 100ms});
+  items.put({{"id", 3}}, {.delay = 1h});
+  items.put({{"id", 4}, {"size", 1}}, {.ttl = 500ms});
+  items.put({{"id", 5}, {"size", 1}}, {.delay = 600ms});
+  const auto last_put = now();
+  crash(grid);
+  ASSERT_TRUE(eventually([&] { return now() > last_put + 110ms; }));
+
+  // Had the times begun anew, the first entry would be there and the second not yet due.
+  after_each_restart([](const Grid& again) {
+    const Space space = again.space("items");
+    EXPECT_EQ(matching(space, "size IS NULL"), (Ids{2, 3}));
+    EXPECT_EQ(ids_of(space.lock_browser("size IS NULL").next_batch(9, no_wait)), Ids{2});
+  });
+  const Grid last = open();
+  EXPECT_TRUE(eventually([&] { return last.spaces().at(0).entries == 3; }));
+  EXPECT_GE(now(), start + 500ms);
+  EXPECT_TRUE(last.space("items").take_any("id = 5", patience));
+  EXPECT_GE(now(), start + 600ms);
+}
+
+TEST_P(Restarts, TakeEphemeralEntries) {
+  Grid grid = open();
+  const Space items = grid.create("items", item_fields);
+  fill(items, 1, 2);
+  for (const Id id : {2, 3, 4, 5}) items.put({{"id", id}}, {.ephemeral = true});
+  items.update(3, {.set = {{"size", 3}}});
+  items.put({{"id", 4}});
+  const std::optional<Lock> held = items.lock(5);
+  grid.backup(place / "backup");
+  crash(grid);
+  const auto check = [](const Grid& again) {
+    EXPECT_EQ(matching(again.space("items")), (Ids{1, 4}));
+  };
+  after_each_restart(check);
+  restore(place / "backup", place / "restored");
+  check(Grid::open(place / "restored"));
+}
+
+TEST_P(Restarts, KeepAQueuesRules) {
+  Grid grid = open();
+  const Space jobs = grid.create("jobs", item_fields,
+                                 {.capacity = 4,
+                                  .max_deliveries = 2,
+                                  .dead_letter = "dead",
+                                  .back_off = 1h,
+                                  .serial_by = "colour"});
+  Id id = 0;
+  for (const char* colour : {"red", "blue", "red", "blue"}) {
+    jobs.put({{"id", ++id}, {"colour", colour}});
+  }
+  jobs.lock_browser("id = 1").next()->fail("not now");
+  jobs.lock_browser("id = 2").next();
+  const std::optional<Lock> last_delivery = jobs.lock_browser("id = 2").next();
+  crash(grid);
+
+  after_each_restart([](const Grid& again) {
+    const Space queue = again.space("jobs");
+    EXPECT_TRUE(eventually([&] { return matching(again.space("dead")) == Ids{2}; }));
+    EXPECT_EQ(matching(queue), (Ids{1, 3, 4}));
+    std::vector<Lock> ready = queue.lock_browser().next_batch(9, no_wait);
+    ASSERT_EQ(ids_of(ready), Ids{4}) << "1 is backing off, and 3 is behind it";
+    ready[0].release();
+    fill(queue, 5, 5);
+    EXPECT_ERROR(full, "", fill(queue, 6, 6));
+    queue.take(5);
   });
 }
 

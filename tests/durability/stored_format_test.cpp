@@ -41,6 +41,39 @@ void put_every_type(const Space& space) {
              {"j", Json{"null"}}});
 }
 
+void use_queue_options(const Grid& grid, const std::string& prefix) {
+  const Space jobs = grid.create(prefix + "jobs", item_fields,
+                                 {.ttl = years(100),
+                                  .capacity = 1'000'000,
+                                  .max_deliveries = 2,
+                                  .dead_letter = prefix + "dead",
+                                  .back_off = years(50),
+                                  .max_back_off = years(60),
+                                  .serial_by = "colour"});
+  const auto deliver = [&](Id id) { return jobs.lock_browser({"id = ?", id}).next().value(); };
+  jobs.put({{"id", 1}, {"colour", "red"}}, {.at = sys_days(2150y / 1 / 1)});
+  jobs.put({{"id", 2}, {"colour", "red"}}, {.ttl = forever});
+  jobs.put({{"id", 3}}, {.delay = 1ms});
+  deliver(3).release();
+  fill(jobs, 4, 5);
+  deliver(4).fail("not now");
+  deliver(5);
+  deliver(5).fail("never");
+
+  const Space cache =
+      grid.create(prefix + "cache", item_fields, {.capacity = 2, .evict = Eviction::lru});
+  fill(cache, 1, 3);
+}
+
+/// A later start must have none of these, though nothing is recorded of the end of the last two.
+void put_passing_entries(const Space& space) {
+  EventBrowser events = space.event_browser();
+  space.put({{"id", 1}}, {.ttl = 1ms});
+  while (events.next(patience).value().kind != EventKind::expire) continue;
+  space.put({{"id", 2}}, {.ttl = 1s});
+  space.put({{"id", 3}}, {.ephemeral = true});
+}
+
 /// Makes changes of every kind, to spaces with every type and option. The locks must stay held.
 std::vector<Lock> populate(const Grid& grid, const std::string& prefix) {
   put_every_type(grid.create(prefix + "keyed",
@@ -71,7 +104,15 @@ std::vector<Lock> populate(const Grid& grid, const std::string& prefix) {
   std::vector<Lock> held;
   held.push_back(deliver(3));
 
-  fill(grid.create(prefix + "fleeting", item_fields, {.is_volatile = true}), 1, 3);
+  use_queue_options(grid, prefix);
+  put_passing_entries(grid.create(prefix + "passing", item_fields));
+  const Space fleeting = grid.create(prefix + "fleeting", item_fields, {.is_volatile = true});
+  Transaction transaction = grid.transaction();
+  for (const Id id : {7, 8, 9}) {
+    transaction.put(fleeting, {{"id", id}});
+    transaction.put(orders, {{"region", std::to_string(id)}, {"id", id}, {"price", 0.5}});
+  }
+  transaction.commit();
   fill(grid.create(prefix + "dropped", item_fields), 1, 3);
   grid.drop(prefix + "dropped");
   return held;
@@ -87,7 +128,9 @@ std::string listing_of(const Grid& grid) {
 Lines values_in(const Space& space) {
   Lines values;
   for (const Entry& entry : space.query()) {
-    values.push_back(fmt::format("{} {}", entry.tuple(), entry.deliveries()));
+    Tuple tuple = entry.tuple();
+    if (tuple.contains(dead_letter_failed_at)) tuple.set(dead_letter_failed_at, nullptr);
+    values.push_back(fmt::format("{} {}", tuple, entry.deliveries()));
     EXPECT_TRUE(space.get(entry.key())) << "its partition has changed: " << entry.tuple();
   }
   std::ranges::sort(values);
@@ -111,7 +154,10 @@ TEST_P(StoredFormat, Version1OpensWithAllItsValues) {
     const Space queue = grid.space(prefix + "queue");
     EXPECT_EQ(ids_of(queue.query({}, {.order_by = "colour"})), (Ids{5, 3, 4, 1}));
     EXPECT_TRUE(queue.lock(3, {.timeout = no_wait}));
-    expected.space(prefix + "fleeting").clear();
+    std::vector<Lock> ready = grid.space(prefix + "jobs").lock_browser().next_batch(9, no_wait);
+    EXPECT_EQ(ids_of(ready), Ids{3}) << "1 isn't due, 2 is behind it, and 4 is backing off";
+    for (Lock& lock : ready) lock.release();
+    for (const char* emptied : {"fleeting", "passing"}) expected.space(prefix + emptied).clear();
   }
   EXPECT_EQ(contents_of(grid).definitions, contents_of(expected).definitions);
   for (const SpaceInfo& space : expected.spaces()) {
@@ -125,12 +171,16 @@ TEST_F(Durability, DISABLED_WriteFormat1) {
   force_checkpoint(folder, 2);
   Grid grid = Grid::open(folder, {.threads = 2});
   const std::vector<Lock> held = populate(grid, prefixes[1]);
-  write_file(stored_listing, listing_of(grid));
   const Files crashed = files_in(folder);
   grid.close();
-  // A start and an orderly end move the log into the file, and keep the lock's record.
+  // A start and an orderly end move the log into the file, and add no record.
   lay_out(stored_folder, crashed);
-  EXPECT_EQ(listing_of(Grid::open(stored_folder)), read_file(stored_listing));
+  Grid::open(stored_folder);
+
+  lay_out(folder, crashed);
+  grid = Grid::open(folder);
+  ASSERT_TRUE(eventually([&] { return grid.space(prefixes[1] + "passing").count() == 0; }));
+  write_file(stored_listing, listing_of(grid));
 }
 
 }  // namespace

@@ -12,8 +12,9 @@ auto attempt(Write write, InDoubt in_doubt) {
   try {
     return write();
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::disk_failed && error.code() != ErrorCode::unavailable)
-      in_doubt();
+    const ErrorCode code = error.code();
+    using enum ErrorCode;
+    if (code != disk_failed && code != unavailable && code != conflict) in_doubt();
     throw;
   }
 }
@@ -21,9 +22,11 @@ auto attempt(Write write, InDoubt in_doubt) {
 }  // namespace
 
 Workload::Workload(const Grid& grid, History& history, std::size_t padding_bytes)
-    : history_(history),
+    : grid_(grid),
+      history_(history),
       facts_(grid.space("facts")),
       counters_(grid.space("counters")),
+      accounts_(grid.space("accounts")),
       padding_(padding_bytes, '.'),
       taker_(facts_.take_browser({"stream = ?", int{jobs}})),
       locker_(facts_.lock_browser({"stream = ?", int{jobs}})),
@@ -31,6 +34,9 @@ Workload::Workload(const Grid& grid, History& history, std::size_t padding_bytes
   repeat([this] { put(kept); });
   repeat([this] { put(jobs); });
   repeat([this] { put_and_take(); });
+  repeat([this] { transfer(optimistic_receipts); });
+  repeat([this] { transfer(pessimistic_receipts); });
+  repeat([this] { add_up_accounts(); });
   repeat([this] { count_up(); });
   repeat([this] { take_job(); });
   repeat([this] { lock_job(); });
@@ -79,6 +85,37 @@ void Workload::put_and_take() {
   const Id id = taking_ = put(keyed);
   EXPECT_TRUE(attempt([&] { return facts_.take(id); }, [&] { history_.may_be_gone(id); })) << id;
   history_.was_received(id);
+}
+
+void Workload::transfer(Stream stream) {
+  const Id id = history_.new_fact(stream);
+  const Transfer transfer(id);
+  bool is_in_doubt = false;
+  try {
+    Transaction transaction = grid_.transaction({.pessimistic = stream == pessimistic_receipts});
+    transaction.update(accounts_, transfer.from,
+                       {.add = {{"balance", -transfer.amount}}, .create = true});
+    transaction.update(accounts_, transfer.to,
+                       {.add = {{"balance", transfer.amount}}, .create = true});
+    transaction.put(facts_, History::fact(id, stream));
+    attempt([&] { transaction.commit(); }, [&] { is_in_doubt = true; });
+  } catch (const Error&) {
+    if (!is_in_doubt) history_.is_gone(id);
+    throw;
+  }
+  history_.exists(id);
+  ++transfers_;
+}
+
+void Workload::add_up_accounts() {
+  Transaction transaction = grid_.transaction();
+  std::int64_t total = 0;
+  for (Id id = 0; id < account_count; ++id) {
+    const std::optional<Entry> account = transaction.get(accounts_, id);
+    if (account) total += account->tuple().get<std::int64_t>("balance");
+  }
+  transaction.commit();
+  EXPECT_EQ(total, 0);
 }
 
 void Workload::count_up() {
@@ -141,7 +178,8 @@ void Workload::browse() {
 void Workload::listen() {
   const std::optional<Event> event = events_.next(short_wait);
   if (!event) return;
-  mirror_.apply(*event);
+  went_stale_ |= event->kind == EventKind::stale;
+  if (!went_stale_) mirror_.apply(*event);
   if (event->kind == EventKind::initial || event->kind == EventKind::put) {
     history_.exists(event->entry);
   } else if (event->kind == EventKind::take) {
