@@ -20,15 +20,17 @@ enum class Status { ok = 0, nothing_found = 1, error = 2 };
 
 struct Parameter {
   /// As in a synopsis: "SPACE", "[FILTER]", "--all" or "--limit N". It may repeat if "..." follows.
+  /// "-- COMMAND..." is all the words after a "--", whatever they look like.
   std::string_view form;
   std::string_view help;
 
-  bool is_option() const { return form.starts_with("--"); }
+  bool is_rest() const { return form.starts_with("-- "); }
+  bool is_option() const { return form.starts_with("--") && !is_rest(); }
   bool is_flag() const { return is_option() && form.find(' ') == std::string_view::npos; }
-  bool is_required() const { return !is_option() && !form.starts_with('['); }
+  bool is_required() const { return !form.starts_with("--") && !form.starts_with('['); }
   bool repeats() const { return form.ends_with("..."); }
   std::string_view name() const {
-    const std::string_view rest = form.substr(form.starts_with('[') ? 1 : 0);
+    const std::string_view rest = form.substr(is_option() ? 0 : form.find_first_not_of("[- "));
     return rest.substr(0, rest.find_first_of(" ]."));
   }
 };
@@ -44,6 +46,9 @@ class Arguments {
   bool has(std::string_view name) const { return !all(name).empty(); }
   std::string text(std::string_view name, std::string_view otherwise = {}) const;
   std::optional<std::uint64_t> count(std::string_view name) const;
+  std::optional<std::uint64_t> count(std::string_view name, std::uint64_t least,
+                                     std::uint64_t most) const;
+  std::optional<std::uint64_t> bytes(std::string_view name) const;
   std::optional<Duration> duration(std::string_view name) const;
 
   /// What the given word stands for.
@@ -68,6 +73,9 @@ class Arguments {
   Values values_;
 };
 
+/// The word that `Arguments::duration` reads as this.
+std::string to_word(Duration duration);
+
 struct Command {
   std::string_view name;
   std::string_view summary;
@@ -91,6 +99,6 @@ inline constexpr Parameter data_parameter{"--data DIR",
                                           "The data folder (default: ./tuplegrid-data)"};
 
 /// Connects to the grid that `server_parameter` names.
-Grid connect(const Arguments& arguments);
+Grid connect(const Arguments& arguments, const GridOptions& options = {});
 
 }  // namespace tuplegrid::cli

@@ -32,6 +32,15 @@ void shield_values(std::span<std::string> words) {
   }
 }
 
+/// Removes the first "--" and the words after it, and gives those.
+std::vector<std::string> cut_at_dashes(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end()) return {};
+  std::vector<std::string> after(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return after;
+}
+
 CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
   const std::string name(parameter.name());
   const std::string help(parameter.help);
@@ -62,6 +71,12 @@ Status run(const Command& command, std::vector<std::string> words) {
   std::vector<const CLI::Option*> options;
   for (const Parameter& parameter : command.parameters) options.push_back(declare(app, parameter));
 
+  // CLI11 would give the first of these to an optional parameter that comes before them.
+  const auto rest = std::ranges::find_if(command.parameters, &Parameter::is_rest);
+  const bool takes_rest = rest != command.parameters.end();
+  const std::vector<std::string> last_words =
+      takes_rest ? cut_at_dashes(words) : std::vector<std::string>();
+
   shield_values(words);
   std::ranges::reverse(words);
   try {
@@ -79,6 +94,12 @@ Status run(const Command& command, std::vector<std::string> words) {
   for (const CLI::Option* option : options) {
     for (std::string& value : values[option->get_name()] = option->results()) {
       if (value.starts_with(shield)) value.erase(0, 1);
+    }
+  }
+  if (takes_rest) {
+    if (last_words.empty() ||
+        !std::exchange(values[std::string(rest->name())], last_words).empty()) {
+      fail("{} is required, after --\nSee: tuplegrid {} --help", rest->name(), command.name);
     }
   }
   return command.run(Arguments(std::move(values)));

@@ -14,6 +14,8 @@ Command get_command();
 Command query_command();
 Command take_command();
 Command watch_command();
+Command work_command();
+Command redrive_command();
 Command import_command();
 Command export_command();
 Command backup_command();

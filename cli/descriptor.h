@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <string_view>
@@ -21,14 +22,28 @@ class Descriptor {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
+  ~Descriptor() { close(); }
+
+  void close() {
+    if (number_ >= 0) ::close(std::exchange(number_, -1));
   }
 
+  /// Negative once it is closed.
   int get() const { return number_; }
 
  private:
   int number_;
+};
+
+struct Pipe {
+  static Pipe open() {
+    int ends[2] = {-1, -1};
+    if (pipe2(ends, O_CLOEXEC) != 0) fail_with_errno("make a pipe");
+    return {{ends[0], "make a pipe"}, {ends[1], "make a pipe"}};
+  }
+
+  Descriptor reading;
+  Descriptor writing;
 };
 
 }  // namespace tuplegrid::cli

@@ -16,7 +16,7 @@ constexpr std::size_t batches_under_way = 3;
 }  // namespace
 
 void Loader::put(TupleView tuple, std::uint64_t line, std::size_t bytes) {
-  batch_.put(tuple);
+  batch_.put(tuple, options_);
   lines_.push_back(line);
   bytes_ += bytes;
   if (lines_.size() == tuples_a_batch || bytes_ >= bytes_a_batch) send();

@@ -13,7 +13,8 @@ namespace tuplegrid::cli {
 /// Any call may fail for an earlier tuple that the grid refused, naming its line.
 class Loader {
  public:
-  explicit Loader(const Space& space) : batch_(space.batch()) {}
+  explicit Loader(const Space& space, const PutOptions& options = {})
+      : batch_(space.batch()), options_(options) {}
 
   /// `bytes` is the tuple's size, roughly.
   void put(TupleView tuple, std::uint64_t line, std::size_t bytes);
@@ -33,6 +34,7 @@ class Loader {
   void await_oldest();
 
   Batch batch_;
+  PutOptions options_;
   std::size_t bytes_ = 0;
   std::vector<std::uint64_t> lines_;
   std::deque<Sent> sent_;

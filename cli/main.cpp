@@ -13,10 +13,10 @@ int main(int count, char** words) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const Command commands[] = {
-        serve_command(),  create_command(),  alter_command(),    drop_command(),
-        spaces_command(), put_command(),     get_command(),      query_command(),
-        take_command(),   watch_command(),   import_command(),   export_command(),
-        backup_command(), restore_command(), shutdown_command(), demo_command()};
+        serve_command(),   create_command(),   alter_command(),  drop_command(),   spaces_command(),
+        put_command(),     get_command(),      query_command(),  take_command(),   watch_command(),
+        work_command(),    redrive_command(),  import_command(), export_command(), backup_command(),
+        restore_command(), shutdown_command(), demo_command()};
     return static_cast<int>(run_command_line(commands, {words + 1, words + count}));
   } catch (const ReaderGone&) {
     return static_cast<int>(Status::ok);

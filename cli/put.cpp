@@ -16,10 +16,10 @@ bool wait_for_input(int milliseconds) {
   return poll(&input, 1, milliseconds) > 0;
 }
 
-void put_lines(const Space& space) {
+void put_lines(const Space& space, const PutOptions& options) {
   if (terminal_size(STDIN_FILENO)) say("Type a JSON object on each line, and Ctrl-D to end.");
   const Definition definition = space.definition();
-  Loader loader(space);
+  Loader loader(space, options);
   std::string buffer(std::size_t{256} << 10, '\0');
   Lines lines([&] {
     // What has come must not wait for a batch to fill.
@@ -46,13 +46,28 @@ void put_lines(const Space& space) {
   loader.finish();
 }
 
+PutOptions read_put_options(const Arguments& arguments) {
+  arguments.refuse_together("--delay", "--at");
+  PutOptions options{.ttl = arguments.duration("--ttl"),
+                     .delay = arguments.duration("--delay").value_or(no_wait)};
+  if (!arguments.has("--at")) return options;
+  const std::optional<Value> due = from_text(Type::timestamp, arguments.text("--at"));
+  if (!due) {
+    fail("--at takes a time such as 2030-01-31T09:00:00+01:00, not {}",
+         excerpt(arguments.text("--at")));
+  }
+  options.at = due->as<Timestamp>();
+  return options;
+}
+
 Status put(const Arguments& arguments) {
+  const PutOptions options = read_put_options(arguments);
   const Grid grid = connect(arguments);
   const Space space = grid.space(arguments.text("SPACE"));
   if (arguments.has("JSON")) {
-    space.put(from_json(arguments.text("JSON"), space.definition()));
+    space.put(from_json(arguments.text("JSON"), space.definition()), options);
   } else {
-    put_lines(space);
+    put_lines(space, options);
   }
   return Status::ok;
 }
@@ -63,13 +78,19 @@ Command put_command() {
   return {
       "put",
       "Store one tuple, or JSON Lines from standard input",
-      {space_parameter, {"[JSON]", "The tuple, as a JSON object"}, server_parameter},
+      {space_parameter,
+       {"[JSON]", "The tuple, as a JSON object"},
+       {"--ttl DURATION", "How long each entry lives, or forever (default: as the space says)"},
+       {"--delay DURATION", "Keep it from take and work for this long"},
+       {"--at TIME", "Or until then, in ISO 8601 (UTC if it has no offset)"},
+       server_parameter},
       R"(A tuple replaces the entry with its key, and fields that it leaves out are NULL. Dates and
 timestamps are ISO 8601, and blobs base64. Status 0 means that all were acknowledged.
 A bad line ends the command, and the lines before it stay; `import` checks a whole file first.
 
 Examples:
   tuplegrid put orders '{"id": 1, "symbol": "ACME", "price": 99.5}'
+  tuplegrid put jobs '{"kind": "remind"}' --delay 10m
   tail -f orders.jsonl | tuplegrid put orders)",
       put};
 }

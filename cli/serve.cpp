@@ -21,6 +21,7 @@ constexpr Parameter settings[] = {
     data_parameter,
     {"--memory", "Keep no data on disk: all is lost when the server ends"},
     {"--threads N", "The number of shards, each with its own thread (default: 1)"},
+    {"--max-memory SIZE", "Refuse puts past this, such as 8GiB (default: 3/4 of what there is)"},
     {"--poll DURATION", "How long a shard polls after a request; 0 is off (default: 50us)"}};
 
 struct Setup {
@@ -34,6 +35,7 @@ void apply_settings(const Arguments& arguments, const std::filesystem::path& bas
   arguments.refuse_together("--data", "--memory");
   options.listen = arguments.text("--listen", options.listen);
   options.member.threads = arguments.count("--threads").value_or(options.member.threads);
+  if (const auto bytes = arguments.bytes("--max-memory")) options.member.max_memory_bytes = bytes;
   options.poll = arguments.duration("--poll").value_or(options.poll);
   if (arguments.has("--data")) options.data = base / arguments.text("--data");
   if (arguments.has("--memory")) options.data.reset();
@@ -89,15 +91,33 @@ Status serve(const Arguments& arguments) {
   return Status::ok;
 }
 
-Status shut_down(const Arguments& arguments) {
-  const Grid grid = connect(arguments);
+// A server closes its port first, and its connections last, once its folder is free. The end of a
+// connection shows at once to a listener, but to a call only after the session's timeout.
+void shut_down_listening(const Grid& grid, std::string_view space) {
+  // A server that is long in closing its folder is silent, and must not be taken for gone.
+  const Grid patient = grid.new_session({.session_timeout = 10min});
+  EventBrowser events =
+      patient.space(space).event_browser("FALSE", {.scope = TimeScope::new_entries});
+  grid.shut_down();
+  while (events.next().value().kind != EventKind::stale) continue;
+}
+
+void shut_down_calling(const Grid& grid) {
+  const Grid impatient = grid.new_session({.session_timeout = 500ms, .on_session_lost = [] {}});
+  const std::uint64_t session = impatient.session_id();
   grid.shut_down();
   try {
-    for (;; std::this_thread::sleep_for(5ms)) grid.spaces();
+    for (; impatient.session_id() == session; std::this_thread::sleep_for(5ms)) impatient.spaces();
   } catch (const Error&) {
     // A server that has gone can't say so.
-    return Status::ok;
   }
+}
+
+Status shut_down(const Arguments& arguments) {
+  const Grid grid = connect(arguments);
+  const std::vector<SpaceInfo> spaces = grid.spaces();
+  spaces.empty() ? shut_down_calling(grid) : shut_down_listening(grid, spaces[0].definition.name);
+  return Status::ok;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // The commands that define spaces: create, alter, drop and spaces.
 
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/printer.h"
@@ -34,20 +36,27 @@ Status drop(const Arguments& arguments) {
 
 Status spaces(const Arguments& arguments) {
   const Labels labels = read_labels(arguments);
-  Printer printer(chosen_format(arguments), {{"name", Type::text},
-                                             {"entries", Type::integer},
-                                             {"ready", Type::integer},
-                                             {"locked", Type::integer},
-                                             {"fields", Type::text},
-                                             {"options", Type::text}});
-  for (const SpaceInfo& space : connect(arguments).spaces(labels)) {
-    printer.print(Tuple{{"name", space.definition.name},
-                        {"entries", space.entries},
-                        {"ready", space.entries - space.locked},
-                        {"locked", space.locked},
-                        {"fields", to_declaration(space.definition)},
-                        {"options", to_flags(space.definition.options)}});
+  const Format format = chosen_format(arguments);
+  const std::vector<SpaceInfo> listed = connect(arguments).spaces(labels);
+  const bool any_undeliverable = std::ranges::any_of(listed, &SpaceInfo::undeliverable);
+  const auto to_row = [&](const SpaceInfo& space) {
+    Tuple row{{"name", space.definition.name},
+              {"entries", space.entries},
+              {"ready", space.ready},
+              {"delayed", space.delayed},
+              {"locked", space.locked}};
+    if (any_undeliverable) row.set("undeliverable", space.undeliverable);
+    row.set("fields", to_declaration(space.definition));
+    row.set("options", to_flags(space.definition.options));
+    return row;
+  };
+  const Tuple blank = to_row({});
+  std::vector<Field> columns;
+  for (std::size_t at = 0; at < blank.size(); ++at) {
+    columns.push_back({std::string(blank.field(at).name), blank.field(at).value.type()});
   }
+  Printer printer(format, columns);
+  for (const SpaceInfo& space : listed) printer.print(to_row(space));
   printer.flush();
   return Status::ok;
 }
@@ -64,7 +73,9 @@ Creating a space again with the same definition succeeds.
 Examples:
   tuplegrid create orders "id INTEGER PRIMARY KEY, symbol TEXT NOT NULL, price DOUBLE"
   tuplegrid create stock "shop TEXT, item TEXT, count INTEGER, PRIMARY KEY (shop, item)"
-  tuplegrid create jobs "kind TEXT, priority INTEGER" --hash-index kind --index priority)help",
+  tuplegrid create jobs "kind TEXT, priority INTEGER" --hash-index kind --index priority
+  tuplegrid create mail "address TEXT, body TEXT" --max-deliveries 5 --dead-letter unsent
+  tuplegrid create cache "url TEXT PRIMARY KEY, page BLOB" --ttl 1h --capacity 10000 --evict lru)help",
           create};
 }
 
@@ -95,13 +106,19 @@ Command drop_command() {
 }
 
 Command spaces_command() {
-  return {"spaces",
-          "List the spaces, with their sizes and definitions",
-          {{"--label NAME=VALUE...", "Only those with this label (repeats)"},
-           format_parameter,
-           server_parameter},
-          "Examples:\n  tuplegrid spaces\n  tuplegrid spaces --label team=billing",
-          spaces};
+  return {
+      "spaces",
+      "List the spaces, with their sizes and definitions",
+      {{"--label NAME=VALUE...", "Only those with this label (repeats)"},
+       format_parameter,
+       server_parameter},
+      R"(Each entry is ready, delayed (also while it backs off) or locked. One whose deliveries are spent,
+and which its dead-letter space can't take, is undeliverable; that column shows if any is.
+
+Examples:
+  tuplegrid spaces
+  tuplegrid spaces --label team=billing)",
+      spaces};
 }
 
 }  // namespace tuplegrid::cli

@@ -17,20 +17,25 @@ std::optional<TerminalSize> terminal_size(int descriptor) {
   return TerminalSize{size.ws_col, size.ws_row};
 }
 
-void write_output(std::string_view bytes) {
+bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = write(STDOUT_FILENO, bytes.data(), bytes.size());
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno == EPIPE) {
-      throw ReaderGone();
     } else if (errno == EAGAIN) {
-      pollfd output{STDOUT_FILENO, POLLOUT, 0};
+      pollfd output{descriptor, POLLOUT, 0};
       poll(&output, 1, -1);
     } else if (errno != EINTR) {
-      fail_with_errno("write the output");
+      return false;
     }
   }
+  return true;
+}
+
+void write_output(std::string_view bytes) {
+  if (write_all(STDOUT_FILENO, bytes)) return;
+  if (errno == EPIPE) throw ReaderGone();
+  fail_with_errno("write the output");
 }
 
 }  // namespace tuplegrid::cli

@@ -20,6 +20,9 @@ struct ReaderGone : std::runtime_error {
   ReaderGone() : std::runtime_error("the output's reader has gone") {}
 };
 
+/// Writes all of it now. False if it can't, with the reason in `errno`.
+bool write_all(int descriptor, std::string_view bytes);
+
 /// Writes all of it to standard output now. Throws if it can't, ReaderGone for a closed pipe.
 void write_output(std::string_view bytes);
 

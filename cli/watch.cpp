@@ -41,7 +41,9 @@ Command watch_command() {
           R"(Events:
   initial  the entry matched at the start      synced  the initial values are complete
   put      a new value matches                 leave   a new value matches no more
-  take     a matching entry was removed        reset   events were missed; it starts again
+  take     a matching entry was removed        expire  its time to live ran out
+  evict    it was removed to make room         reset   events were missed; it starts again
+  stale    the server is away; synced follows when it is back and all has caught up
 
 Examples:
   tuplegrid watch orders "price > 100"

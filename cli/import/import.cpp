@@ -67,6 +67,10 @@ Definition with_flags(Definition base, const Definition& flags) {
   resolve(base.key);
   resolve(base.options.distribute_by);
   for (Index& index : base.options.indexes) resolve(index.fields);
+  if (const Field* field = field_for(base.options.serial_by, base.fields);
+      field && !base.options.serial_by.empty()) {
+    base.options.serial_by = field->name;
+  }
   return base;
 }
 
@@ -92,6 +96,10 @@ Spool check_rows(TupleFile& file, const std::vector<Field>& fields, const Defini
       fail("line {} has the same key as line {}: {}", line, repeat->first_line,
            keys.describe(tuple));
     });
+  }
+  const SpaceOptions& options = definition.options;
+  if (options.evict == Eviction::none && spool.size() > options.capacity.value_or(UINT64_MAX)) {
+    fail("{} don't fit the capacity of {}", counted(spool.size(), "row"), *options.capacity);
   }
   return spool;
 }

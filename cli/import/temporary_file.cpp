@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cli/terminal.h"
+
 namespace tuplegrid::cli {
 
 Descriptor temporary_file() {
@@ -13,11 +15,7 @@ Descriptor temporary_file() {
 }
 
 void append(const Descriptor& temporary, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(temporary.get(), bytes.data(), bytes.size());
-    if (written < 0) fail_with_errno("write a temporary file (see TMPDIR)");
-    bytes.remove_prefix(static_cast<std::size_t>(written));
-  }
+  if (!write_all(temporary.get(), bytes)) fail_with_errno("write a temporary file (see TMPDIR)");
 }
 
 }  // namespace tuplegrid::cli

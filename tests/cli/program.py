@@ -78,10 +78,19 @@ class Server(contextlib.ExitStack):
     def __init__(self, *flags, folder=None):
         super().__init__()
         self.env = dict(os.environ)
-        self.process = self.spawn("serve", "--listen", "127.0.0.1:0", *flags, cwd=folder)
+        self.flags, self.folder, self.address = flags, folder, "127.0.0.1:0"
+        self.start()
+        self.env["TUPLEGRID_SERVER"] = self.address
+
+    def start(self):
+        """After the first time, on the same port."""
+        self.process = self.spawn("serve", "--listen", self.address, *self.flags, cwd=self.folder)
         self.ready = self.process.output.through("\n")
         self.address = self.ready.removeprefix("ready on ").strip()
-        self.env["TUPLEGRID_SERVER"] = self.address
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait(PATIENCE)
 
     def spawn(self, *args, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -90,6 +99,8 @@ class Server(contextlib.ExitStack):
         self.callback(process.kill)
         if process.stdout:
             process.output = Reader(process.stdout.fileno())
+        if process.stderr:
+            process.errors = Reader(process.stderr.fileno())
         return process
 
     def on_terminal(self, *args, columns=80):
@@ -117,12 +128,15 @@ class Server(contextlib.ExitStack):
     def rows(self, *args):
         return from_lines(self.run(*args))
 
-    def count(self, space):
-        return int(self.run("query", space, "--count"))
+    def count(self, space, *condition):
+        return int(self.run("query", space, *condition, "--count"))
 
-    def fill(self, space, fields, tuples):
-        self.run("create", space, fields)
+    def info(self, space):
+        return next(row for row in self.rows("spaces") if row["name"] == space)
+
+    def fill(self, space, fields, tuples, *flags):
+        self.run("create", space, fields, *flags)
         self.run("put", space, stdin=to_lines(tuples))
 
-    def fill_numbers(self, count):
-        self.fill("numbers", "n INTEGER PRIMARY KEY", ({"n": n} for n in range(count)))
+    def fill_numbers(self, count, *flags):
+        self.fill("numbers", "n INTEGER PRIMARY KEY", ({"n": n} for n in range(count)), *flags)

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from program import ALL_TYPES, PATIENCE, from_lines, to_lines, wait_until
+from program import ALL_TYPES, PATIENCE, Server, from_lines, to_lines, wait_until
 
 
 def numbers(tuples):
@@ -34,6 +34,9 @@ def test_spaces_shows_what_was_created_altered_and_dropped(grid):
         (["create", "new", "n DECIMAL"], "DECIMAL"),
         (["create", "new", "n INTEGER", "--index", "m"], "no field m"),
         (["alter", "numbers", "--add", "m TEXT NOT NULL"], "NULL"),
+        (["create", "new", "n INTEGER", "--serial-by", "m"], "no field m"),
+        (["create", "new", "n INTEGER", "--max-deliveries", "3"], "dead"),
+        (["redrive", "numbers"], "dead"),
         (["drop", "missing"], "missing"),
         (["query", "missing"], "missing"),
         (["put", "numbers", '{"n": "one"}'], "n is INTEGER"),
@@ -192,16 +195,71 @@ def test_watch_prints_each_event_as_it_comes(grid):
     assert watch.wait(PATIENCE) == 0
 
 
-def test_watch_fails_when_its_space_or_its_server_goes(grid):
-    for space in ("dropped", "kept"):
-        grid.fill(space, "n INTEGER", [{"n": 1}])
-    dropped, kept = (grid.spawn("watch", space, "--scope", "new") for space in ("dropped", "kept"))
-    assert dropped.output.json() == kept.output.json() == {"event": "synced"}
-    grid.run("drop", "dropped")
-    assert dropped.wait(PATIENCE) == 2
-    assert b"dropped" in dropped.stderr.read()
-    grid.process.terminate()
-    assert kept.wait(PATIENCE) == 2
+def test_watch_fails_when_its_space_goes(grid):
+    grid.fill_numbers(1)
+    watch = grid.spawn("watch", "numbers", "--scope", "new")
+    assert watch.output.json() == {"event": "synced"}
+    grid.run("drop", "numbers")
+    assert watch.wait(PATIENCE) == 2
+    assert b"dropped" in watch.stderr.read()
+
+
+def test_watch_goes_stale_with_its_server_and_starts_again_with_it(tmp_path):
+    with Server("--data", str(tmp_path)) as server:
+        server.fill_numbers(1)
+        watch, quitter = (server.spawn("watch", "numbers") for _ in range(2))
+        for watcher in (watch, quitter):
+            watcher.output.through('"synced"}\n')
+        server.kill()
+        assert watch.output.json() == quitter.output.json() == {"event": "stale"}
+        quitter.terminate()
+        assert quitter.wait(PATIENCE) == 0
+        server.start()
+        assert [watch.output.json()["event"] for _ in range(3)] == ["reset", "initial", "synced"]
+
+
+def test_watch_shows_evictions_and_expiry(grid):
+    grid.fill_numbers(1, "--capacity", "1", "--evict", "lru")
+    watch = grid.spawn("watch", "numbers", "--scope", "new")
+    assert watch.output.json() == {"event": "synced"}
+    grid.run("put", "numbers", '{"n": 1}', "--ttl", "10ms")
+    events = [watch.output.json() for _ in range(3)]
+    seen = sorted((event["tuple"]["n"], event["event"]) for event in events)
+    assert seen == [(0, "evict"), (1, "expire"), (1, "put")]
+
+
+def test_spaces_shows_the_flags_that_make_the_same_space(grid):
+    flags = "--ttl 90m --capacity 10 --evict lru --max-deliveries 3 --dead-letter dead"
+    flags += " --back-off 1500ms --max-back-off 1d --serial-by a"
+    grid.run("create", "s", "a INTEGER", *flags.replace("1500ms", "1.5s").split())
+    assert grid.info("s")["options"] == flags
+    grid.run("create", "s", "a INTEGER", *flags.split())
+    assert "_reason" in grid.info("dead")["fields"]
+
+
+def test_an_entry_lives_as_long_as_its_space_or_its_put_says(grid):
+    grid.fill_numbers(0, "--ttl", "10ms")
+    grid.run("put", "numbers", "--ttl", "forever", stdin='{"n": 1}')
+    grid.run("put", "numbers", '{"n": 2}')
+    wait_until(lambda: grid.rows("query", "numbers") == [{"n": 1}])
+
+
+def test_a_delayed_entry_is_counted_and_taken_only_when_due(grid):
+    grid.fill_numbers(0)
+    grid.run("put", "numbers", "--delay", "1h", stdin='{"n": 1}')
+    grid.run("put", "numbers", '{"n": 2}', "--at", "2999-01-01T00:00:00+01:00")
+    grid.run("put", "numbers", '{"n": 3}', "--at", "2020-01-01T00:00:00Z")
+    listed = grid.info("numbers")
+    assert [listed[column] for column in ("entries", "ready", "delayed", "locked")] == [3, 1, 2, 0]
+    assert "undeliverable" not in listed
+    assert numbers(grid.rows("take", "numbers", "--all")) == [3]
+    grid.run("put", "numbers", '{"n": 1}', "--delay", "10ms")
+    assert numbers(grid.rows("take", "numbers", "--timeout", "50s")) == [1]
+
+
+def test_a_full_space_refuses_puts(grid):
+    grid.fill_numbers(2, "--capacity", "2")
+    assert "capacity" in grid.refusal("put", "numbers", '{"n": 2}')
 
 
 def test_a_csv_take_reports_an_entry_that_outgrew_its_header(server):

@@ -253,3 +253,11 @@ def test_cells_and_characters_survive_the_ends_of_reads(server, saved):
     content = "v\r\n" + "".join('"' + text.replace('"', '""') + '"\r\n' for text in texts)
     rows = imported(server, saved(content.encode("utf-16")))
     assert sorted(row["v"] for row in rows) == sorted(texts)
+
+
+def test_a_file_becomes_a_queue_unless_it_is_past_the_capacity(server):
+    args = ["import", "s", "-", "--serial-by", "account-id", "--ttl", "1h", "--capacity"]
+    text = "Account ID,n\n1,1\n1,2\n"
+    assert "don't fit the capacity" in server.refusal(*args, "1", stdin=text)
+    server.run(*args, "2", stdin=text)
+    assert server.info("s")["options"] == '--ttl 1h --capacity 2 --serial-by "Account ID"'

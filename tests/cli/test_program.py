@@ -9,7 +9,7 @@ from program import PATIENCE, run
 
 COMMANDS = [
     *("serve", "create", "alter", "drop", "spaces", "put", "get", "query", "take", "watch"),
-    *("import", "export", "backup", "restore", "shutdown", "demo"),
+    *("import", "export", "backup", "restore", "shutdown", "demo", "work", "redrive"),
 ]
 
 
@@ -43,6 +43,17 @@ def test_the_version_is_printed():
         (["alter", "s"], "say what to change"),
         (["create", "s", "n INTEGER", "--label", "x"], "NAME=VALUE"),
         (["create", "s", "n INTEGER", "--index", "n,"], "not a list of field names"),
+        (["create", "s", "n INTEGER", "--evict", "old"], "none or lru"),
+        (["create", "s", "n INTEGER", "--max-deliveries", "4294967297"], "from 1 to"),
+        (["create", "s", "n INTEGER", "--serial-by", "n,m"], "one field"),
+        (["put", "s", "--at", "noon"], "--at takes a time"),
+        (["put", "s", "--at", "2030-01-01", "--delay", "1s"], "not both"),
+        (["work", "s", "cat"], "COMMAND is required, after --"),
+        (["work", "s", "n", "> 1", "--", "cat"], "COMMAND is required, after --"),
+        (["work", "s", "--jobs", "0", "--", "cat"], "from 1 to"),
+        (["work", "s", "--", "no-such-program"], "no such program"),
+        (["work", "missing", "--", "cat"], "missing"),
+        (["serve", "--listen", "127.0.0.1:0", "--memory", "--max-memory", "lots"], "512MiB"),
         (["serve", "--listen", "127.0.0.1:0", "--memory", "--threads", "0"], "threads"),
         (["serve", "--listen", "127.0.0.1:0", "--memory", "--data", "x"], "not both"),
     ],

@@ -1,10 +1,12 @@
 """A server's life: its data folder, its configuration file, backups and its end."""
 
+import fcntl
 import re
 import signal
+import time
 
 import pytest
-from program import PATIENCE, Server, run
+from program import PATIENCE, Server, run, to_lines, wait_until
 
 CONFIG = """
 data = "kept"
@@ -16,6 +18,9 @@ fields = "id INTEGER PRIMARY KEY, price DOUBLE"
 index = ["price", "price,id"]
 volatile = false
 label = "team=x"
+ttl = "1h"
+max-deliveries = 3
+dead-letter = "refused"
 """
 
 
@@ -55,6 +60,43 @@ def test_shutdown_returns_once_the_server_answers_no_more(grid):
     assert grid.process.wait(PATIENCE) == 0
 
 
+@pytest.mark.parametrize("has_space", [False, True])
+def test_after_shutdown_the_folder_is_free(tmp_path, has_space):
+    with Server("--data", str(tmp_path)) as server:
+        if has_space:
+            server.fill_numbers(50_000)
+        server.run("shutdown")
+        assert not (tmp_path / "journal.db-wal").exists()
+        server.start()
+
+
+def test_a_slow_start_shows_its_progress(tmp_path):
+    with Server("--data", str(tmp_path)) as server:
+        server.fill_numbers(1000)
+        server.run("shutdown")
+        assert server.process.errors.rest() == ""
+        # A lease holds up whoever opens the file. The server can only be slower than we make it.
+        with open(tmp_path / "journal.mark", "rb") as mark:
+            fcntl.fcntl(mark, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(mark, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            slow = server.spawn("serve", "--listen", "127.0.0.1:0", "--data", str(tmp_path))
+            wait_until(lambda: fcntl.fcntl(mark, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
+            time.sleep(1)
+        assert re.fullmatch(r"Reading the data: \d+% of \d+ MiB\n", slow.errors.through("\n"))
+        assert slow.output.through("\n").startswith("ready on ")
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_at_its_memory_limit_a_server_refuses_puts_and_serves_takes(tmp_path, in_file):
+    config = tmp_path / "grid.toml"
+    config.write_text('max-memory = "8MB"')
+    flags = ["--config", str(config)] if in_file else ["--max-memory", "8MiB"]
+    with Server("--memory", *flags) as server:
+        server.run("create", "s", "t TEXT")
+        assert "memory" in server.refusal("put", "s", stdin=to_lines([{"t": "x" * 10**5}] * 200))
+        assert 0 < len(server.rows("take", "s", "--all")) < 200
+
+
 def test_a_backup_restores_but_replaces_data_only_by_force(grid, tmp_path):
     backup, folder = str(tmp_path / "backup"), str(tmp_path / "data")
     grid.fill_numbers(1000)
@@ -77,8 +119,11 @@ def test_a_configuration_file_sets_up_the_server_and_flags_win(tmp_path):
     for flags, entries in [([], 1), ([], 2), (["--memory"], 1)]:
         with Server("--config", str(config), *flags) as server:
             server.run("put", "orders", f'{{"id": {server.count("orders")}}}')
-            (space,) = server.rows("spaces")
-            assert space["options"] == "--index price --index price,id --label team=x"
+            space = server.info("orders")
+            assert space["options"] == (
+                "--index price --index price,id --label team=x"
+                " --ttl 1h --max-deliveries 3 --dead-letter refused"
+            )
             assert space["entries"] == entries
     assert (tmp_path / "kept").is_dir()
 
@@ -87,14 +132,14 @@ def test_a_configuration_file_sets_up_the_server_and_flags_win(tmp_path):
     ("good", "bad", "cause"),
     [
         ("threads", "thread", 'line 3: "thread" is not a key'),
-        ("volatile", "ttl", 'line 9: "ttl" is not a key'),
+        ("volatile", "life", 'line 9: "life" is not a key'),
         ("threads = 2", "threads = ", "line 3"),
         ("threads = 2", "threads = 2.5", "line 3"),
         ('"0s"', '"soon"', "line 4: --poll takes a duration"),
         ("false", '"no"', "line 9: this takes true or false"),
         ("DOUBLE", "DECIMAL", "line 6"),
         ("fields", "# fields", "line 6: the space needs fields"),
-        ("[spaces.orders]", "[spaces]", "line 7: a space is a table"),
+        ("[spaces.orders]", "[spaces]", "line 13: a space is a table"),
     ],
 )
 def test_a_mistake_in_the_configuration_names_its_line(tmp_path, good, bad, cause):
