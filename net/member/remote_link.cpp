@@ -32,6 +32,8 @@ bool is_misrouted(const Request& request, std::size_t shard_count) {
   return request.routed_for != 0 && request.routed_for != shard_count;
 }
 
+bool is_commit(const Call& call) { return call.request.verb == Verb::commit; }
+
 bool says_session_lost(const Call& call) {
   return call.answer.error && call.answer.error->code() == ErrorCode::session_lost;
 }
@@ -65,12 +67,19 @@ void RemoteLink::call(std::span<Call> calls) {
     for (Call& call : calls) call.answer.error = grid_closed();
     return;
   }
+  if (keeping_order_ > 0 && std::ranges::any_of(calls, is_commit)) await_earlier_requests();
   std::unique_lock lock(mutex_);
   const std::shared_ptr<Attachment> attachment = keeping_order_ == 0 ? attachment_ : nullptr;
   lock.unlock();
   if (attachment && call_directly(*attachment, calls)) return;
   for (Call& call : calls) call.request.number = ++numbers_;
   call_in_background(calls, nullptr);
+}
+
+// A commit goes to one shard and writes on others, where it could overtake what is on its way.
+void RemoteLink::await_earlier_requests() {
+  std::vector<Call> beats = to_each_shard({.verb = Verb::heartbeat, .routed_for = shard_count_});
+  if (beats.size() > 1) call(beats);
 }
 
 bool RemoteLink::call_directly(Attachment& attachment, std::span<Call> calls) {
@@ -84,7 +93,9 @@ bool RemoteLink::call_directly(Attachment& attachment, std::span<Call> calls) {
   for (Call& call : calls) call.request.number = ++number;
   try {
     loan.exchange(calls);
-    if (std::ranges::any_of(calls, says_session_lost)) on_lost(attachment, "its session has ended");
+    if (std::ranges::any_of(calls, says_session_lost) && !closing_) {
+      on_lost(attachment, "its session has ended");
+    }
   } catch (const Error& error) {
     on_lost(attachment, error.what());
     call_in_background(calls, &loan);
@@ -108,7 +119,7 @@ void RemoteLink::call_in_background(std::span<Call> calls, ConnectionPool::Loan*
     enqueue({.shard = call.shard,
              .request = call.request,
              .handler = handler,
-             .was_sent = lost != nullptr});
+             .times_sent = lost != nullptr ? 1U : 0U});
   }
   lock.unlock();
   if (lost != nullptr) lost->end();
@@ -137,7 +148,7 @@ void RemoteLink::enqueue(Pending pending) {
 
 void RemoteLink::transmit(Pending& pending) {
   pending.request.body = pending.body.view();
-  pending.was_sent = true;
+  ++pending.times_sent;
   attachment_->send(pending.shard, pending.request);
 }
 
@@ -148,7 +159,7 @@ void RemoteLink::pass_on(Pending& pending, const Reply& reply) {
 }
 
 void RemoteLink::fail(Pending& pending, const Error& why) {
-  const bool is_in_doubt = pending.was_sent && may_have_an_effect(pending.request.verb);
+  const bool is_in_doubt = pending.times_sent > 0 && may_have_an_effect(pending.request.verb);
   pass_on(pending, Reply::of(is_in_doubt ? outcome_unknown(why) : why));
 }
 
@@ -166,16 +177,19 @@ void RemoteLink::fail_where(const std::function<bool(const Pending&)>& test, con
 void RemoteLink::on_replies(Attachment& attachment,
                             const std::function<void(const ReplyHandler&)>& read) {
   const std::lock_guard lock(mutex_);
-  // What comes late on a lost attachment is asked for again, and must not count twice.
-  if (&attachment != attachment_.get()) return read([](const Reply&) {});
+  // What comes late on a lost attachment is asked for again. It stays unread, or it would be
+  // acknowledged, and the shard would forget that it has done the request.
+  if (&attachment != attachment_.get()) return;
   std::optional<Error> trouble;
   read([&](const Reply& reply) {
     const auto found = pending_.find(reply.number);
-    if (reply.error == ErrorCode::session_lost || (reply.failed() && found == pending_.end())) {
-      trouble = reply.to_error();
-    }
+    const bool is_lost = reply.error == ErrorCode::session_lost;
+    // A closing link ends its own session, and other shards' last replies may still be coming.
+    if (is_lost ? !closing_ : reply.failed() && found == pending_.end()) trouble = reply.to_error();
     if (found == pending_.end()) return;
-    pass_on(found->second, reply);
+    // The refusal of a repeated request says nothing of what came of the first.
+    is_lost && found->second.times_sent > 1 ? fail(found->second, reply.to_error())
+                                            : pass_on(found->second, reply);
     if (reply.last) pending_.erase(found);
   });
   if (trouble) detach(trouble->what());
@@ -236,14 +250,14 @@ void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {
   if (std::exchange(session_has_ended_, false)) {
     generation_ = 0;
     const auto is_void = [&](const Pending& pending) {
-      return pending.was_sent || is_misrouted(pending.request, shard_count_);
+      return pending.times_sent > 0 || is_misrouted(pending.request, shard_count_);
     };
     fail_where(is_void, session_lost());
     if (on_new_session_) on_new_session_();
   }
   for (auto& [number, pending] : pending_) transmit(pending);
   for (ShardId shard = 0; generation_ > 0 && shard < shard_count_; ++shard) {
-    attachment_->send(shard, {.verb = Verb::resumed});
+    attachment_->send(shard, {.verb = Verb::resumed, .count = numbers_});
   }
 }
 

@@ -42,10 +42,11 @@ class RemoteLink final : public Link, Attachment::Listener {
     ReplyHandler handler;
     /// Whether a call on another connection must not overtake it.
     bool keeps_order = false;
-    bool was_sent = false;
+    unsigned times_sent = 0;
     engine::Buffer body{request.body};
   };
 
+  void await_earlier_requests();
   bool call_directly(Attachment& attachment, std::span<Call> calls);
   void call_in_background(std::span<Call> calls, ConnectionPool::Loan* lost);
 

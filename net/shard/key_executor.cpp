@@ -39,7 +39,8 @@ struct KeyExecutor::Attempt {
   engine::Origin origin;
   engine::Buffer& out;
   Outcome outcome;
-  bool has_room = false;
+  /// A transaction's step. It has room, and an entry that was alive at its rehearsal still is.
+  bool is_rehearsed = false;
   const engine::Stored* stored = nullptr;
   const engine::LockState* lock = nullptr;
 
@@ -97,7 +98,8 @@ KeyExecutor::Progress KeyExecutor::decide(Attempt& attempt) {
   const KeyedOperation& operation = attempt.operation;
   if (operation.code != get && operation.code < extend) space_.require_writable();
   if (operation.adds_to(space_.schema())) return add_to_bag(attempt), Progress::done;
-  attempt.stored = space_.find(operation.key);
+  attempt.stored =
+      attempt.is_rehearsed ? space_.table().find(operation.key) : space_.find(operation.key);
   if (operation.code == get) return read(attempt);
   attempt.lock = space_.data().lock_on(operation.key, attempt.stored);
   if (operation.code >= extend) return use_lock(attempt), Progress::done;
@@ -170,7 +172,7 @@ Effect KeyExecutor::put_effect(const Attempt& attempt, Row row, const Extras* ke
   const KeyedOperation& operation = attempt.operation;
   const engine::Stored* const stored = attempt.stored;
   check_replacement(operation, stored, row);
-  if (!attempt.has_room) {
+  if (!attempt.is_rehearsed) {
     const std::size_t freed = stored != nullptr ? std::min(stored->row().size(), row.size()) : 0;
     space_.make_room(stored != nullptr ? 0 : 1, row.size() - freed, stored);
   }

@@ -103,10 +103,10 @@ void Receipts::begin_generation(std::uint32_t generation) {
   for (const auto& [number, receipt] : by_number_) receipt->detach();
 }
 
-void Receipts::drop_unclaimed() {
-  absl::erase_if(by_number_, [](const auto& item) {
+void Receipts::drop_unclaimed(std::uint64_t last_number) {
+  absl::erase_if(by_number_, [&](const auto& item) {
     Receipt& receipt = *item.second;
-    if (receipt.is_listening() || receipt.owed_) return false;
+    if (item.first > last_number || receipt.is_listening() || receipt.owed_) return false;
     receipt.drop_before(UINT64_MAX);
     receipt.owner_ = nullptr;
     return true;

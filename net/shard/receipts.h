@@ -105,8 +105,9 @@ class Receipts {
   void begin_generation(std::uint32_t generation);
   bool is_current(const Line& line) const { return line.generation() == generation_; }
 
-  /// The client has sent again all that it still wants, so the other results can go.
-  void drop_unclaimed();
+  /// Of the requests up to this number, the client has sent again all that it still wants, so the
+  /// other results can go. A later one may have come by a connection that is lost already.
+  void drop_unclaimed(std::uint64_t last_number);
 
  private:
   friend class Receipt;

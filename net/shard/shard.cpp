@@ -92,7 +92,7 @@ void Shard::dispatch(const Sender& sender, const Request& request) {
       // It must come after every other reply to the session.
       return reply(sender, request, {}, true);
     case Verb::resumed:
-      session.receipts.drop_unclaimed();
+      session.receipts.drop_unclaimed(request.count);
       [[fallthrough]];
     case Verb::open_session:
     case Verb::heartbeat:
