@@ -75,7 +75,7 @@ Examples:
   tuplegrid create stock "shop TEXT, item TEXT, count INTEGER, PRIMARY KEY (shop, item)"
   tuplegrid create jobs "kind TEXT, priority INTEGER" --hash-index kind --index priority
   tuplegrid create mail "address TEXT, body TEXT" --max-deliveries 5 --dead-letter unsent
-  tuplegrid create cache "url TEXT PRIMARY KEY, page BLOB" --ttl 1h --capacity 10000 --evict lru)help",
+  tuplegrid create cache "url TEXT PRIMARY KEY, page BLOB" --capacity 1000 --evict lru)help",
           create};
 }
 
@@ -112,8 +112,8 @@ Command spaces_command() {
       {{"--label NAME=VALUE...", "Only those with this label (repeats)"},
        format_parameter,
        server_parameter},
-      R"(Each entry is ready, delayed (also while it backs off) or locked. One whose deliveries are spent,
-and which its dead-letter space can't take, is undeliverable; that column shows if any is.
+      R"(Each entry is ready, delayed (also while it backs off) or locked. One whose deliveries are
+spent, and which its dead-letter space can't take, is undeliverable; that column shows if any is.
 
 Examples:
   tuplegrid spaces
