@@ -45,6 +45,7 @@ BrowserClient::BrowserClient(std::shared_ptr<SpaceClient> space, browser::Browse
           .limit = static_cast<std::uint64_t>(positive(options.lease.value_or(forever)).count())}
                      .encode()),
       reopens_(kind != browser::BrowserKind::get && options.scope == TimeScope::all),
+      locks_(kind == browser::BrowserKind::lock),
       ordered_(!options.order_by.empty()),
       never_waits_(options.scope == TimeScope::snapshot),
       timeout_(options.timeout) {
@@ -52,7 +53,6 @@ BrowserClient::BrowserClient(std::shared_ptr<SpaceClient> space, browser::Browse
 }
 
 void BrowserClient::open() {
-  const engine::SessionId session = space_->link().session();
   // The last opening may have reached this session already, so the id is a new one.
   if (session_ != 0) space_->close_handle(handle_.exchange(space_->client().new_handle()));
   Request opening = space_->request(Verb::open_browser, handle_);
@@ -64,7 +64,7 @@ void BrowserClient::open() {
     throw;
   }
   if (closed_) space_->close_handle(handle_);
-  session_ = session;
+  session_ = space_->link().session();
   shard_count_ = opening.routed_for;
   next_shard_ = shard_of(space_->next_partition(), shard_count_);
 }
@@ -84,12 +84,30 @@ void BrowserClient::close() {
 void BrowserClient::next(std::size_t limit, Duration timeout, const Receiver& receive) {
   if (never_waits_ || timeout < no_wait) timeout = no_wait;
   if (closed_ || limit == 0) return;
-  if (session_ != space_->link().session()) reopens_ ? open() : throw session_lost();
-  Haul haul(limit, receive);
-  gather(haul, timeout);
-  // What was taken must reach the caller, so an error waits for the next call to meet it again.
-  if (!haul.empty() || closed_) return;
-  if (const auto error = space_->client().explain_ended_handle(haul.error())) throw Error(*error);
+  if (untold_loss_) throw Error(*std::exchange(untold_loss_, std::nullopt));
+  const bool is_timed = timeout != no_wait && timeout != forever;
+  const engine::Time deadline = is_timed ? engine::after(space_->link().now(), timeout) : timeout;
+  for (bool is_lost = session_ != space_->link().session();; is_lost = true) {
+    if (is_lost) reopens_ ? open() : throw session_lost();
+    if (is_lost && is_timed) timeout = std::max(deadline - space_->link().now(), no_wait);
+    Haul haul(limit, receive);
+    gather(haul, timeout);
+    const std::optional<Error> error = space_->client().explain_ended_handle(haul.error());
+    if (!error || closed_) return;
+    if (!haul.empty()) {
+      // What was taken must reach the caller. The next call meets any other error again.
+      if (error->code() == ErrorCode::outcome_unknown && !goes_on_after(*error))
+        untold_loss_ = error;
+      return;
+    }
+    if (!goes_on_after(*error)) throw Error(*error);
+  }
+}
+
+// A lock that was given but never arrived has ended with its session, so nothing is lost with it.
+bool BrowserClient::goes_on_after(const Error& error) const {
+  return reopens_ && (error.code() == ErrorCode::session_lost ||
+                      (locks_ && error.code() == ErrorCode::outcome_unknown));
 }
 
 void BrowserClient::gather(Haul& haul, Duration timeout) {

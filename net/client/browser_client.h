@@ -35,6 +35,7 @@ class BrowserClient {
   class Haul;
 
   void open();
+  bool goes_on_after(const Error& error) const;
   void gather(Haul& haul, Duration timeout);
   Request request(Verb verb) const;
   void take_in_turn(Haul& haul, Duration timeout);
@@ -48,11 +49,14 @@ class BrowserClient {
   engine::SessionId session_ = 0;
   std::size_t shard_count_ = 0;
   bool reopens_;
+  bool locks_;
   bool ordered_;
   bool never_waits_;
   Duration timeout_;
   ShardId next_shard_ = 0;
   Call call_;
+  /// Entries may have been taken and lost in a call that had others to return.
+  std::optional<Error> untold_loss_;
   std::atomic<bool> closed_ = false;
 };
 

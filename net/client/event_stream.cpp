@@ -114,7 +114,7 @@ std::optional<Event> EventStream::finish_page() {
   if (selection_.scope == TimeScope::snapshot) close();
   is_stale_ = false;
   // Pages that had come already have been read, and the connection may still be lost.
-  if (mark == PageMark::synced) inbox_->repeat_stale();
+  inbox_->repeat_stale();
   return Event{EventKind::synced};
 }
 

@@ -14,13 +14,18 @@ struct HeldLock {
   /// Set only if there is no entry to have it.
   Key own_key;
   std::uint64_t token = 0;
+  engine::SessionId session = 0;
   bool ended = false;
 
   /// The lock that an outcome with a token grants.
   static Lock grant(const std::shared_ptr<SpaceClient>& space, const Outcome& outcome);
 
   /// Leaves the handle empty, and the lock held.
-  static std::shared_ptr<HeldLock> take_from(Lock& lock) { return std::move(lock.held_); }
+  static std::shared_ptr<HeldLock> take_from(Lock& lock);
+
+  /// A token may be given again by a server that came back as a new grid, so a lock of an earlier
+  /// session is never shown to it.
+  bool has_ended() const { return ended || session != space->link().session(); }
 
   Key key() const { return entry ? entry->key() : own_key; }
 
@@ -31,10 +36,15 @@ struct HeldLock {
   void abandon() noexcept;
 };
 
-/// To a lock's holder, the end of the session is the end of the lock.
+/// To a lock's holder, the end of the session is the end of the lock. A link that says
+/// `unavailable` has given its session up.
 inline Error as_lock_error(const Error& error) {
-  if (error.code() != ErrorCode::session_lost && error.code() != ErrorCode::closed) return error;
-  return {ErrorCode::lock_lost, "the lock ended with its session"};
+  using enum ErrorCode;
+  if (error.code() == unavailable) {
+    return {lock_lost, std::string("the lock ended with its session, since ") + error.what()};
+  }
+  if (error.code() != session_lost && error.code() != closed) return error;
+  return {lock_lost, "the lock ended with its session"};
 }
 
 }  // namespace tuplegrid::net

@@ -10,7 +10,8 @@ using net::Intent;
 using net::OperationCode;
 
 Lock HeldLock::grant(const std::shared_ptr<SpaceClient>& space, const Outcome& outcome) {
-  auto held = std::make_shared<HeldLock>(HeldLock{space, {}, {}, outcome.version});
+  auto held =
+      std::make_shared<HeldLock>(HeldLock{space, {}, {}, outcome.version, space->link().session()});
   const SchemaPointer& schema = space->schema();
   if (outcome.entry.row) {
     held->entry = outcome.entry.to_entry(schema);
@@ -20,8 +21,13 @@ Lock HeldLock::grant(const std::shared_ptr<SpaceClient>& space, const Outcome& o
   return Lock(std::move(held));
 }
 
+std::shared_ptr<HeldLock> HeldLock::take_from(Lock& lock) {
+  if (lock.held_) lock.held_->ended = lock.held_->has_ended();
+  return std::move(lock.held_);
+}
+
 Version HeldLock::use(Intent intent) {
-  if (ended) throw Error(ErrorCode::lock_lost, "the lock has ended");
+  if (has_ended()) throw Error(ErrorCode::lock_lost, "the lock has ended");
   const Key own = key();
   const KeyView view(own);
   intent.key = &view;
@@ -39,7 +45,7 @@ Version HeldLock::use(Intent intent) {
 
 void HeldLock::abandon() noexcept {
   try {
-    if (!ended) use({OperationCode::abandon});
+    if (!has_ended()) use({OperationCode::abandon});
   } catch (const std::exception&) {
     // Whatever keeps the shard from hearing of it has ended the lock, or will.
     ended = true;

@@ -23,7 +23,8 @@ bool add_move(Transaction& move, const Space& space, const Definition& definitio
   const Tuple& tuple = letter.tuple();
   Key key;
   for (const std::string& name : definition.key) key.emplace_back(tuple[name]);
-  if (!key.empty() && move.get(space, key)) return false;
+  // The transaction would wait to lock an entry that a worker holds, so a plain read goes first.
+  if (!key.empty() && (space.get(key) || move.get(space, key))) return false;
   std::vector<FieldView> fields;
   for (const Field& field : definition.fields) {
     if (tuple.contains(field.name)) fields.push_back({field.name, tuple[field.name]});

@@ -117,7 +117,7 @@ void TransactionClient::end_lock(const std::shared_ptr<HeldLock>& lock, Operatio
   Touch& item = touch(lock->space, operation.partition, engine::KeyRef::alone(operation.row));
   item.lock = lock;
   if (!std::exchange(item.known, true)) item.entry = lock->entry;
-  item.terms.delay = std::max(item.terms.delay, delay);
+  item.release_delay = std::max(delay, no_wait);
   if (code != OperationCode::complete) return;
   item.entry.reset();
   item.written = true;
@@ -127,7 +127,9 @@ void TransactionClient::append_step(engine::Buffer& out, const Touch& touch) {
   const engine::Schema& schema = *touch.space->schema();
   const engine::Row row = touch.written ? row_of(touch.entry) : engine::Row();
   Operation operation{OperationCode::get, touch.partition, 0, engine::Row(touch.key.data())};
-  if (touch.terms != Terms()) operation.terms_at = reinterpret_cast<const char*>(&touch.terms);
+  Terms terms = touch.terms;
+  terms.delay = std::max(terms.delay, touch.release_delay);
+  if (terms != Terms()) operation.terms_at = reinterpret_cast<const char*>(&terms);
   if (touch.lock) {
     operation.code = touch.written && !row ? OperationCode::complete : OperationCode::release;
     operation.operand = touch.lock->token;

@@ -43,6 +43,7 @@ class TransactionClient {
     Terms terms{};
     std::shared_ptr<HeldLock> lock{};
     bool took_lock = false;
+    Duration release_delay{};
   };
 
   Touch& touch(const SpacePointer& space, engine::PartitionId partition, const engine::KeyRef& key);

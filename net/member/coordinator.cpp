@@ -31,6 +31,7 @@ bool prepare(Parties& parties, const Sender& sender, const Request& request) {
   for (auto& [id, party] : parties) {
     if (reach.needs_commit) (*party.shard)->require_writable();
   }
+  for (auto& [id, party] : parties) party.participant->make_room();
   return reach.needs_commit;
 }
 

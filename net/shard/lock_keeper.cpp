@@ -34,6 +34,11 @@ Version LockKeeper::unlock(const Target& target, const Effect* first,
   std::array<Effect, 2> effects{first != nullptr ? *first : Effect(),
                                 space_.effect(EffectKind::unlock, target.key)};
   effects[1].extras = extras;
+  // A life that ran out under the lock ends only now: listeners that began meanwhile have the
+  // entry, and must be told of its expiry.
+  if (extras.expires != engine::Time()) {
+    effects[1].extras.expires = std::max(extras.expires, space_.scheduler().now());
+  }
   return space_.write(target.partition, target.origin,
                       std::span(effects).last(first != nullptr ? 2 : 1));
 }

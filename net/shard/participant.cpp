@@ -1,6 +1,7 @@
 #include "net/shard/participant.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
 
 #include <map>
 
@@ -21,12 +22,6 @@ void Participant::add(ServedSpace& space, KeyRequests& requests, const Step& ste
 }
 
 void Participant::prepare() {
-  struct Growth {
-    ServedSpace* space = nullptr;
-    std::int64_t entries = 0;
-    std::int64_t bytes = 0;
-  };
-  std::map<engine::SpaceId, Growth> growths;
   absl::flat_hash_set<std::pair<engine::SpaceId, std::string>> keys;
   for (Intent& intent : intents_) {
     const engine::Schema& schema = intent.space.schema();
@@ -36,18 +31,30 @@ void Participant::prepare() {
     }
     intent.stored =
         intent.requests.executor().rehearse(intent.operation, intent.seen, origin_.session);
-    Growth& growth = growths[schema.id()];
+  }
+}
+
+void Participant::make_room() {
+  struct Growth {
+    ServedSpace* space = nullptr;
+    std::int64_t entries = 0;
+    std::int64_t bytes = 0;
+    absl::InlinedVector<const engine::Stored*, 4> touched;
+  };
+  std::map<engine::SpaceId, Growth> growths;
+  for (const Intent& intent : intents_) {
+    Growth& growth = growths[intent.space.schema().id()];
     growth.space = &intent.space;
+    growth.touched.push_back(intent.stored);
     const engine::Row row = intent.new_row();
     if (row) ++growth.entries, growth.bytes += std::ssize(row.bytes());
     if (intent.stored != nullptr && (row || intent.removes())) {
       --growth.entries, growth.bytes -= std::ssize(intent.stored->row().bytes());
     }
   }
-  // An entry that this evicts, and that the transaction has read, is evicted just after it.
   for (const auto& [id, growth] : growths) {
     growth.space->make_room(std::max<std::int64_t>(growth.entries, 0),
-                            std::max<std::int64_t>(growth.bytes, 0));
+                            std::max<std::int64_t>(growth.bytes, 0), growth.touched);
   }
 }
 

@@ -18,6 +18,9 @@ class Participant {
   /// Throws what the transaction fails with.
   void prepare();
 
+  /// Throws `full`. It may evict, so it comes once nothing else can fail the transaction.
+  void make_room();
+
   /// What it does to spaces that are durable, and to those that aren't.
   struct Reach {
     bool removes_durable = false;

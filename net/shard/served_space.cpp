@@ -1,6 +1,9 @@
 #include "net/shard/served_space.h"
 
+#include <absl/container/inlined_vector.h>
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "engine/definition_codec.h"
 
@@ -65,15 +68,27 @@ void ServedSpace::end_delay(const engine::Stored& stored) {
   services_.ledger.write(stored.partition, {}, {&ripening, 1}, false);
 }
 
-void ServedSpace::evict_for(std::size_t entries, std::size_t bytes, const engine::Stored* spared) {
+void ServedSpace::evict_for(std::size_t entries, std::size_t bytes, Spared spared) {
+  absl::InlinedVector<engine::RowId, 4> kept;
+  for (const engine::Stored* stored : spared) {
+    if (stored == nullptr) continue;
+    data_.touch(*stored);
+    kept.push_back(stored->id);
+  }
+  std::ranges::sort(kept);
+  const auto may_go = [&](std::optional<engine::RowId> id) {
+    return id && !std::ranges::binary_search(kept, *id);
+  };
   // Emptying a cache for what can never fit would serve nobody.
   const bool may_fit = entries <= capacity_ && bytes <= services_.memory.limit_bytes();
-  if (spared != nullptr) data_.touch(*spared);
-  while (!fits(entries, bytes)) {
-    const std::optional<engine::RowId> expired = data_.agenda().first_expired(scheduler().now());
-    const std::optional<engine::RowId> victim = expired ? expired : data_.least_recent();
-    if (!may_fit || !victim || table().at(*victim) == spared) break;
-    remove(*table().at(*victim), expired ? engine::EffectKind::expire : engine::EffectKind::evict);
+  while (may_fit && !fits(entries, bytes)) {
+    if (const auto expired = data_.agenda().first_expired(scheduler().now()); may_go(expired)) {
+      remove(*table().at(*expired), engine::EffectKind::expire);
+    } else if (const auto unused = data_.least_recent(); may_go(unused)) {
+      remove(*table().at(*unused), engine::EffectKind::evict);
+    } else {
+      break;
+    }
   }
   if (!fits(entries, 0)) {
     throw Error(ErrorCode::full, fmt::format("{} is full: its capacity is {} entries",

@@ -90,9 +90,13 @@ class ServedSpace {
   }
 
   /// Makes sure that this many more entries and bytes fit. It evicts if the space allows that, but
-  /// never the entry `spared`. Throws `full`.
-  void make_room(std::size_t entries, std::size_t bytes, const engine::Stored* spared = nullptr) {
+  /// never the entries `spared`, of which any may be null. Throws `full`.
+  using Spared = std::span<const engine::Stored* const>;
+  void make_room(std::size_t entries, std::size_t bytes, Spared spared) {
     if (!fits(entries, bytes)) evict_for(entries, bytes, spared);
+  }
+  void make_room(std::size_t entries, std::size_t bytes, const engine::Stored* spared = nullptr) {
+    make_room(entries, bytes, Spared(&spared, 1));
   }
 
   /// What a reply about this key alone must wait for.
@@ -131,7 +135,7 @@ class ServedSpace {
     return (entries == 0 || table().size() + entries <= capacity_) &&
            (bytes == 0 || services_.memory.has_room(bytes));
   }
-  void evict_for(std::size_t entries, std::size_t bytes, const engine::Stored* spared);
+  void evict_for(std::size_t entries, std::size_t bytes, Spared spared);
   void build_indexes();
 
   ShardServices services_;
