@@ -116,6 +116,23 @@ Ids drain(Browser& browser) {
   return ids;
 }
 
+Lock lock_next(const Space& space, const BrowserOptions& options) {
+  return space.lock_browser({}, options).next(patience).value();
+}
+
+void PrintTo(const Counts& counts, std::ostream* out) {
+  *out << fmt::format("{} ready, {} delayed, {} locked and {} undeliverable", counts.ready,
+                      counts.delayed, counts.locked, counts.undeliverable);
+}
+
+Counts counts_of(const Grid& grid, std::string_view name) {
+  for (const SpaceInfo& info : grid.spaces()) {
+    if (info.definition.name == name)
+      return {info.ready, info.delayed, info.locked, info.undeliverable};
+  }
+  throw std::runtime_error("the space is not listed");
+}
+
 std::string brief(const Event& event) {
   std::string text(to_string(event.kind));
   if (event.tuple().size() > 0) {

@@ -118,6 +118,20 @@ Ids matching(const Space& space, const Filter& filter = {});
 /// The ids that the browser gives without waiting, in its order.
 Ids drain(Browser& browser);
 
+/// Takes an entry from a new LOCK browser, and throws if none comes.
+Lock lock_next(const Space& space, const BrowserOptions& options = {});
+
+/// How many of a space's entries are in each state.
+struct Counts {
+  std::uint64_t ready = 0;
+  std::uint64_t delayed = 0;
+  std::uint64_t locked = 0;
+  std::uint64_t undeliverable = 0;
+  bool operator==(const Counts&) const = default;
+};
+void PrintTo(const Counts& counts, std::ostream* out);
+Counts counts_of(const Grid& grid, std::string_view name);
+
 /// An event on an item, by id and size: "synced", "put 7=25", "leave 7=35 was 25".
 std::string brief(const Event& event);
 

@@ -1,6 +1,8 @@
 #include "tests/contract/deployment.h"
 
 #include <chrono>
+#include <cstdlib>
+#include <system_error>
 
 #include "net/member/embedded_link.h"
 #include "tuplegrid/server.h"
@@ -37,22 +39,34 @@ class Embedded final : public Deployment {
 
 class Served final : public Deployment {
  public:
-  explicit Served(const MemberOptions& member)
-      : server_({.listen = "127.0.0.1:0", .member = member, .log = [](std::string_view) {}}) {}
+  Served(const MemberOptions& member, bool durable)
+      : server_({.listen = "127.0.0.1:0",
+                 .data = durable ? std::optional(folder_.path()) : std::nullopt,
+                 .member = member,
+                 .log = ignore_message}) {}
   Grid connect(const GridOptions& options) override { return Grid::connect(address(), options); }
   std::string address() const override { return server_.address(); }
 
  private:
+  TemporaryFolder folder_;
   Server server_;
 };
 
 }  // namespace
 
+TemporaryFolder::TemporaryFolder() {
+  std::string name = std::filesystem::temp_directory_path() / "tuplegrid-test-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::system_category(), name);
+  path_ = name;
+}
+
 std::unique_ptr<Deployment> deploy(DeploymentKind kind, const MemberOptions& member) {
   const DeploymentTraits& traits = deployments.at(static_cast<std::size_t>(kind));
   MemberOptions options = member;
   options.threads = traits.one_shard ? 1 : 3;
-  if (traits.served) return std::make_unique<Served>(options);
+  if (traits.served)
+    return std::make_unique<Served>(options,
+                                    kind == DeploymentKind::served_durably_on_three_shards);
   if (kind == DeploymentKind::embedded) return std::make_unique<Embedded>(Grid::in_memory(options));
   const auto delayed = [](net::ShardThread& shard) {
     return std::make_unique<DelayedCommitter>(shard);

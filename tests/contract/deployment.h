@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@ namespace tuplegrid::test {
 enum class DeploymentKind {
   embedded,
   served,
-  served_on_three_shards,
+  served_durably_on_three_shards,
   three_shards_with_delayed_gate
 };
 
@@ -28,10 +29,26 @@ struct DeploymentTraits {
 inline constexpr std::array deployments = std::to_array<DeploymentTraits>({
     {DeploymentKind::embedded, "embedded", true, false},
     {DeploymentKind::served, "served", true, true},
-    {DeploymentKind::served_on_three_shards, "served_on_three_shards", false, true},
+    {DeploymentKind::served_durably_on_three_shards, "served_durably_on_three_shards", false, true},
     {DeploymentKind::three_shards_with_delayed_gate, "three_shards_with_delayed_gate", false,
      false},
 });
+
+/// An empty folder, which is removed with all that it has when this ends.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { remove_all(path_); }
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+inline void ignore_message(std::string_view /*message*/) {}
 
 /// An empty grid, which runs until it is destroyed. Its sessions may outlive it.
 class Deployment {

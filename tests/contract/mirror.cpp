@@ -13,12 +13,19 @@ void Mirror::apply(const Event& event) {
   if (event.kind == EventKind::reset) {
     entries_.clear();
     versions_.clear();
-    synced_ = false;
+    synced_ = stale_ = false;
     ++resets_;
     return;
   }
+  if (event.kind == EventKind::stale) {
+    require(!std::exchange(stale_, true), event, "stale came twice");
+    ++outages_;
+    return;
+  }
   if (event.kind == EventKind::synced) {
-    require(!std::exchange(synced_, true), event, "synced came twice");
+    require(!synced_ || stale_, event, "synced came twice");
+    synced_ = true;
+    stale_ = false;
     return;
   }
   require(synced_ != (event.kind == EventKind::initial), event, "on the wrong side of synced");
@@ -39,7 +46,7 @@ void Mirror::check_follows(const Event& event, const Entry* held) const {
   if (event.kind == EventKind::initial) return require(!held, event, "a second initial value");
   if (conflated_) return;
   if (event.kind == EventKind::put && !event.old) return require(!held, event, "old is missing");
-  const Tuple& before = event.kind == EventKind::take ? event.tuple() : event.old.value();
+  const Tuple& before = event.old ? *event.old : event.tuple();
   require(held && held->tuple() == before, event, "a change was missed before");
 }
 
@@ -59,7 +66,7 @@ testing::AssertionResult Mirror::reaches(const std::vector<Entry>& result,
   std::size_t agreed = 0;
   while (true) {
     while (agreed < result.size() && holds(result[agreed])) ++agreed;
-    if (synced_ && agreed == result.size() && entries_.size() == result.size()) {
+    if (synced_ && !stale_ && agreed == result.size() && entries_.size() == result.size()) {
       return testing::AssertionSuccess();
     }
     const std::optional<Event> event = next();
@@ -69,7 +76,7 @@ testing::AssertionResult Mirror::reaches(const std::vector<Entry>& result,
   }
   return testing::AssertionFailure() << fmt::format(
              "the events stopped {} synced, with {} entries for {}; the first missing is {:.300}",
-             synced_ ? "after" : "before", entries_.size(), result.size(),
+             synced_ && !stale_ ? "after" : "before", entries_.size(), result.size(),
              agreed < result.size() ? to_json(result[agreed].tuple()) : "none");
 }
 

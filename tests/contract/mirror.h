@@ -20,6 +20,7 @@ class Mirror {
                                       const Filter& filter = {});
 
   int resets() const { return resets_; }
+  int outages() const { return outages_; }
   int changes() const { return changes_; }
 
  private:
@@ -30,7 +31,9 @@ class Mirror {
 
   bool conflated_;
   bool synced_ = false;
+  bool stale_ = false;
   int resets_ = 0;
+  int outages_ = 0;
   int changes_ = 0;
   std::map<Id, Entry> entries_;
   std::map<Id, Version> versions_;

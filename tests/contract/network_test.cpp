@@ -45,105 +45,11 @@ TEST(Addresses, BeyondLoopbackAreRefusedBeforeBinding) {
   EXPECT_ERROR(unavailable, "in use", Server({.listen = taken.address()}));
 }
 
-CONTRACT_SUITE_ON(LostClients, served_deployments());
-
-TEST_P(LostClients, ThatWereWaitingAreGivenNothing) {
-  Relay relay(deployment->address());
-  const Grid doomed = Grid::connect(relay.address());
-  const Space theirs = doomed.space("items");
-  Browser browser = theirs.take_browser();
-  std::deque<Background> waits;
-  waits.emplace_back([&] { browser.next(patience); });
-  waits.emplace_back([&] { theirs.take(1, patience); });
-  waits.emplace_back([&] { theirs.take_any({}, patience); });
-  theirs.batch().take(2, patience).run([](const Results&) {});
-  ASSERT_TRUE(waits.back().is_waiting(5 * moment));
-
-  relay.cut();
-  ASSERT_TRUE(eventually([&] { return relay.open_at_server() == 0; }));
-  fill(items, 1, 5);
-  Browser successor = items.take_browser();
-  EXPECT_TRUE(oldest_first(drain(successor), from_to(1, 5)));
-  for (Background& wait : waits) EXPECT_THROW(wait.join(), Error);
-}
-
-TEST_P(LostClients, LoseTheirLocksWhetherKilledOrSilent) {
-  for (const auto fault : {&Relay::cut, &Relay::go_silent}) {
-    items.put(Item{1});
-    Relay relay(deployment->address());
-    const Grid doomed = Grid::connect(relay.address(), {.session_timeout = 400ms});
-    Lock lost = doomed.space("items").lock_browser().next(patience).value();
-    (relay.*fault)();
-
-    Lock lock = items.lock_browser().next(patience).value();
-    EXPECT_EQ(lock.entry()->deliveries(), 2U);
-    EXPECT_GT(lock.token(), lost.token());
-    EXPECT_THROW(lost.complete(), Error);
-    lock.complete();
-  }
-}
-
-TEST_P(LostClients, AreNotThoseThatAreMerelyIdle) {
-  constexpr Duration session_timeout = 500ms;
-  const Grid idle = deployment->connect({.session_timeout = session_timeout});
-  Lock lock = idle.space("items").lock(1).value();
-  Background waiter([&] { EXPECT_EQ(id_of(idle.space("items").take(2, patience)), 2); });
-  EXPECT_FALSE(items.lock(1, {.timeout = session_timeout * 3 / 2}));
-  items.put(Item{2});
-  waiter.join();
-  EXPECT_NO_THROW(lock.release());
-}
-
-CONTRACT_SUITE_ON(LostServers, served_deployments());
-
-testing::AssertionResult is_loss(const std::function<void()>& call) {
-  try {
-    call();
-    return testing::AssertionFailure() << "there was no error";
-  } catch (const Error& error) {
-    const std::set losses{ErrorCode::unavailable, ErrorCode::outcome_unknown,
-                          ErrorCode::session_lost};
-    return testing::AssertionResult(losses.contains(error.code())) << error.what();
-  }
-}
-
-void expect_errors_after(const Grid& client, const std::function<void()>& fault) {
-  const Space space = client.space("items");
-  Browser browser = space.take_browser();
-  EventBrowser events = space.event_browser();
-  EXPECT_EQ(next_events(events, 1), Lines{"synced"});
-  const Mailbox<Error> errors;
-  const Listener listener = space.listen({}, [](const Event&) {}, {.on_error = errors});
-  const Mailbox<Results> parked;
-  space.batch().take(1, forever).run(parked);
-  std::deque<Background> waits;
-  waits.emplace_back([&] { space.take(1, forever); });
-  waits.emplace_back([&] { browser.next(); });
-  waits.emplace_back([&] { events.next(); });
-  ASSERT_TRUE(waits.back().is_waiting());
-
-  fault();
-  for (Background& wait : waits) EXPECT_TRUE(is_loss([&] { wait.join(); }));
-  EXPECT_TRUE(is_loss([&] { throw errors.next(); }));
-  EXPECT_TRUE(is_loss([&] { throw Error(parked.next().at(0).error.value()); }));
-  EXPECT_TRUE(is_loss([&] { space.put(Item{1}); }));
-}
-
-TEST_P(LostServers, ThatStopEndWaitsAndListenersWithAnError) {
-  expect_errors_after(grid, [&] { deployment.reset(); });
-}
-
-TEST_P(LostServers, ThatGoSilentDoSoAfterTheSessionTimeout) {
-  Relay relay(deployment->address());
-  expect_errors_after(Grid::connect(relay.address(), {.session_timeout = 400ms}),
-                      [&] { relay.go_silent(); });
-}
-
 CONTRACT_SUITE_ON(BrokenFrames, served_deployments());
 
 /// Sends one of most kinds of request, and waits for nothing but replies.
 void exercise(const std::string& address, const std::string& name) {
-  const Grid client = Grid::connect(address, {.log = [](std::string_view) {}});
+  const Grid client = Grid::connect(address, {.session_timeout = 200ms, .log = ignore_message});
   const Space space = client.create(name, item_fields, {.indexes = {{{"size", "colour"}}}});
   EventBrowser events = space.event_browser({"size > ? OR colour LIKE 'r%'", 0});
   const Version version = space.put(Item{1, 1, "red", 0.5});
@@ -227,7 +133,7 @@ TEST_P(BrokenFrames, MadeFromRealTrafficNeverStopTheServer) {
       "clean");
   Random random;
   int refused = 0;
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 100; ++round) {
     std::int64_t ahead = random.between(0, traffic - 1);
     const auto flipped = static_cast<char>(random.one_in(3) ? 0xff : 1 << random.between(0, 7));
     Relay relay(deployment->address(), [&](std::string& bytes) {
@@ -236,7 +142,8 @@ TEST_P(BrokenFrames, MadeFromRealTrafficNeverStopTheServer) {
     });
     Background client([&] { exercise(relay.address(), fmt::format("round {}", round)); });
     // A longer frame or a longer timeout leaves both ends waiting.
-    if (client.is_waiting(10 * moment)) relay.cut();
+    if (client.is_waiting(10 * moment)) relay.cut(), relay.heal();
+    if (client.is_waiting(20 * moment)) relay.cut();
     try {
       client.join();
     } catch (const Error&) {

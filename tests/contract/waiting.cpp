@@ -6,10 +6,12 @@ bool eventually(const std::function<bool()>& condition) {
   const auto deadline = Clock::now() + patience;
   while (!condition()) {
     if (Clock::now() > deadline) return false;
-    std::this_thread::yield();
+    std::this_thread::sleep_for(200us);
   }
   return true;
 }
+
+void pass_time_until(Clock::time_point time) { std::this_thread::sleep_until(time); }
 
 void Signal::raise() const { mailbox_(true); }
 

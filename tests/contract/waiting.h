@@ -27,6 +27,9 @@ inline constexpr auto moment = 10ms;
 /// Whether the condition came to hold. For what nobody signals.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
+/// For where the passing of time is itself what a test is about.
+void pass_time_until(Clock::time_point time);
+
 /// Carries items between threads. Copies share their items, so a copy serves as a callback.
 template <class Item>
 class Mailbox {
