@@ -1,5 +1,5 @@
-// Every kind of caller at once, in one session whose connections are cut at random bytes. The
-// session outlasts each cut, so no call may fail and each must take effect exactly once.
+// Every kind of caller at once, in one client whose connections fail at random. While its session
+// lasts, no call may fail and each must take effect exactly once.
 
 #include "tests/contract/mirror.h"
 #include "tests/contract/model.h"
@@ -41,9 +41,13 @@ class Storm : public Contract {
                              random.between(0, Id{1} << random.between(8, 15)));
       EXPECT_TRUE(eventually([&] { return client.relay.strikes() > cut; }));
     }
+    calm_down();
+    EXPECT_FALSE(client.lost_sessions.has_mail(0s));
+  }
+
+  void calm_down() {
     calm = true;
     for (Background& caller : callers) EXPECT_NO_THROW(caller.join());
-    EXPECT_FALSE(client.lost_sessions.has_mail(0s));
   }
 
   RelayedClient client{deployment->address()};
@@ -165,6 +169,87 @@ TEST_P(Storm, LetsLongStreamsThroughWhole) {
   Mirror mirror;
   EXPECT_TRUE(mirror.catches_up(events, items));
   EXPECT_EQ(mirror.resets(), 0);
+}
+
+/// What the errors of some calls say of how many took effect.
+struct Tally {
+  void call(const std::function<void()>& work) {
+    try {
+      work();
+      ++certain;
+    } catch (const Error& error) {
+      using enum ErrorCode;
+      const std::set expected{outcome_unknown, unavailable, session_lost, lock_lost};
+      if (!expected.contains(error.code())) throw;
+      doubtful += error.code() == outcome_unknown ? 1 : 0;
+      // While the client is cut off, calls fail at once.
+      pass_time_until(Clock::now() + 1ms);
+    }
+  }
+
+  void expect_to_allow(std::int64_t effects) const {
+    EXPECT_GE(effects, certain);
+    EXPECT_LE(effects, certain + doubtful);
+  }
+
+  std::int64_t certain = 0;
+  std::int64_t doubtful = 0;
+};
+
+TEST_P(Storm, ThatEndsSessionsLeavesErrorsThatTellTheTruth) {
+  constexpr Duration session_timeout = 200ms;
+  const Space jobs = grid.create("jobs", bag_fields);
+  const Space results = grid.create("results", bag_fields);
+  for (const Id id : {counted, in_order}) items.put(Item{id, 0});
+  RelayedClient victim(deployment->address(), session_timeout);
+  const Space their_results = victim.grid.space("results");
+  LockBrowser worker = victim.grid.space("jobs").lock_browser();
+  const Mailbox<Event> events;
+  const Listener listener = victim.items.listen({}, events);
+  Tally blocking;
+  Tally called_back;
+  Tally work;
+  Id issued = 0;
+
+  repeat([&](Id) { blocking.call([&] { victim.items.update(counted, add(1)); }); });
+  repeat([&](Id) {
+    const Mailbox<Results> done;
+    victim.items.batch().update(in_order, add(1)).run(done);
+    called_back.call([&] {
+      if (const std::optional<Error> error = done.next().at(0).error) throw Error(*error);
+    });
+  });
+  repeat([&](Id) {
+    jobs.add({{"id", ++issued}});
+    work.call([&] {
+      std::optional<Lock> job = worker.next(moment);
+      if (!job) return;
+      Transaction done = victim.grid.transaction();
+      done.put(their_results, {{"id", id_of(job)}});
+      done.complete(*job);
+      done.commit();
+    });
+  });
+  Random random;
+  for (int round = 0; round < 8; ++round) {
+    const std::int64_t fault = random.between(0, 2);
+    fault == 2 ? victim.relay.cut() : victim.relay.delay(static_cast<Relay::Way>(fault));
+    const std::int64_t longest = 2 * session_timeout.count();
+    pass_time_until(Clock::now() + Duration(round == 0 ? longest : random.between(0, longest)));
+    victim.relay.heal();
+    const std::int64_t before = size_of(items.get(counted));
+    EXPECT_TRUE(eventually([&] { return size_of(items.get(counted)) > before + 20; }));
+  }
+  calm_down();
+
+  blocking.expect_to_allow(size_of(items.get(counted)));
+  called_back.expect_to_allow(size_of(items.get(in_order)));
+  Ids all = matching(jobs);
+  for (const Id id : matching(results)) all.push_back(id);
+  EXPECT_TRUE(sorted(all) == from_to(1, issued));
+  EXPECT_TRUE(eventually([&] { return counts_of(grid, "jobs").locked == 0; }));
+  EXPECT_TRUE(Mirror().catches_up(events, items));
+  EXPECT_TRUE(victim.lost_sessions.has_mail());
 }
 
 }  // namespace
