@@ -79,6 +79,7 @@ void Table::erase(const KeyRef& key, Stored& stored) {
   index_.erase(key.hash(), &stored);
   chunks_[stored.id / chunk_rows]->rows[stored.id % chunk_rows] = nullptr;
   free_ids_.push_back(stored.id);
+  entry_bytes_ -= stored.has_extras * sizeof(Extras);
   free(stored);
   if (--size_ > 0) return;
   end_ = 0;
@@ -91,7 +92,9 @@ void Table::erase(const KeyRef& key, Stored& stored) {
 }
 
 void Table::set_extras(Stored& stored, const Extras& extras) {
+  entry_bytes_ -= stored.has_extras * sizeof(Extras);
   stored.has_extras = extras == Extras() ? 0 : 1;
+  entry_bytes_ += stored.has_extras * sizeof(Extras);
   if (stored.has_extras == 0) return;
   Chunk& chunk = *chunks_[stored.id / chunk_rows];
   if (!chunk.extras) {

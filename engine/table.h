@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -34,7 +35,9 @@ class Table {
   Stored* at(RowId id) const { return chunks_[id / chunk_rows]->rows[id % chunk_rows]; }
 
   /// Whether the rows in the id's chunk may be too large to be copied all at once.
-  bool has_large_rows_near(RowId id) const { return chunks_[id / chunk_rows]->large_rows > 0; }
+  bool has_large_rows_near(RowId id) const {
+    return entry_bytes_ > 256 * size_ || chunks_[id / chunk_rows]->large_rows > 0;
+  }
 
   Stored* find(const KeyRef& key) const {
     return index_.find(key.hash(), [&](const Stored& stored) {
@@ -74,7 +77,7 @@ class Table {
   RowPool pool_;
   KeyIndex index_;
   std::vector<std::unique_ptr<Chunk>> chunks_;
-  std::vector<RowId> free_ids_;
+  std::deque<RowId> free_ids_;
   RowId end_ = 0;
   std::size_t size_ = 0;
   std::size_t entry_bytes_ = 0;

@@ -15,7 +15,7 @@ namespace tuplegrid::engine {
 namespace {
 
 constexpr int application_id = 0x54'47'52'44;  // "TGRD"
-constexpr std::size_t page_bytes = 8192;
+constexpr std::size_t page_bytes = 16384;
 constexpr std::size_t log_bytes = std::size_t{4} << 20;
 constexpr std::size_t shrink_bytes = std::size_t{2} << 20;
 // The schema, the map of pages, and the root of each table.

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t record_target_bytes = std::size_t{64} << 20;
 constexpr std::size_t sweep_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_spare_buffers = 16;
+constexpr auto longest_gathering = 200us;
 constexpr auto look_interval = 20ms;
 constexpr auto mark_interval = 1s;
 constexpr auto retry_interval = 200ms;
@@ -65,7 +66,7 @@ void JournalThread::submit(std::size_t shard, Commit& commit) {
     commit.changes = std::move(spare_buffers_.back());
     spare_buffers_.pop_back();
   }
-  const bool wakes = awaited_ == 0 && std::exchange(sleeping_, false);
+  const bool wakes = awaited_ == 0 && queue_.size() >= wanted_ && std::exchange(sleeping_, false);
   lock.unlock();
   if (wakes) news_.notify_one();
 }
@@ -90,6 +91,7 @@ bool JournalThread::take_group() {
     if (spare_buffers_.size() < most_spare_buffers)
       spare_buffers_.push_back(std::move(done.commit.changes));
   }
+  const std::size_t writers = group_.size() + queued_at_sync_;
   group_.clear();
   if ((queue_.empty() || awaited_ > 0) && !stopping_ && !tidying_) {
     sleeping_ = true;
@@ -100,6 +102,16 @@ bool JournalThread::take_group() {
       news_.wait(lock, woken);
     }
     sleeping_ = false;
+  }
+  // Those whom the last sync let go are likely to write again at once. One sync for them and for
+  // those that wait already is quicker for all than one each.
+  if (!queue_.empty() && queue_.size() < writers && !stopping_) {
+    sleeping_ = true;
+    wanted_ = writers;
+    news_.wait_for(lock, std::min<Duration>(sync_time_, longest_gathering),
+                   [&] { return !sleeping_ || stopping_; });
+    sleeping_ = false;
+    wanted_ = 0;
   }
   auto end = queue_.begin();
   std::size_t bytes = 0;
@@ -115,14 +127,20 @@ bool JournalThread::take_group() {
 }
 
 void JournalThread::commit_group() {
-  committed_bytes_ = 0;
+  committed_bytes_ = queued_at_sync_ = 0;
   if (group_.empty()) return;
   record_.clear();
   if (group_.size() > 1) {
     for (const Submitted& submitted : group_) record_.append(submitted.commit.changes.view());
   }
   const engine::Buffer& record = group_.size() > 1 ? record_ : group_[0].commit.changes;
+  const engine::Time start = system_time();
   journal_->append(record.view());
+  sync_time_ = system_time() - start;
+  {
+    const std::lock_guard lock(mutex_);
+    queued_at_sync_ = queue_.size();
+  }
   committed_bytes_ = record.size();
   has_news_to_tidy_ = true;
   mark_is_synced_ = false;
@@ -133,7 +151,7 @@ void JournalThread::confirm_group() {
   std::vector<Ticket> tickets(shard_count_);
   for (Submitted& submitted : group_) {
     tickets[submitted.shard] = submitted.commit.ticket;
-    submitted.commit.definitions.clear();
+    submitted.commit.irrevocable.clear();
     if (submitted.commit.ends_checkpoint && checkpoint_) --checkpoint_->copying_shards;
   }
   for (std::size_t id = 0; id < shard_count_; ++id) {
@@ -195,7 +213,7 @@ void JournalThread::outlast_failure(const Error& error) {
   for (ShardThread* thread : shards_) {
     if (const auto shard = thread->enter()) shard->commit_failed(error);
   }
-  // The shards have undone all that they submitted, but for definitions.
+  // The shards have undone all that they submitted, but for what can't be.
   std::vector<Submitted> undone = std::exchange(group_, {});
   for (bool written = false; !written;) {
     std::unique_lock lock(mutex_);
@@ -203,7 +221,7 @@ void JournalThread::outlast_failure(const Error& error) {
     std::ranges::move(std::exchange(queue_, {}), std::back_inserter(undone));
     lock.unlock();
     record_.clear();
-    for (const Submitted& submitted : undone) record_.append(submitted.commit.definitions.view());
+    for (const Submitted& submitted : undone) record_.append(submitted.commit.irrevocable.view());
     try {
       // The log, and records that were given up, may be all the room that there is.
       journal_->records().fold_log();

@@ -70,12 +70,16 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
   std::vector<engine::Buffer> spare_buffers_;
   /// Commits of transactions whose other commits are in the queue, and which are yet to come.
   int awaited_ = 0;
+  /// How many commits must be in the queue for the sleeping thread to be woken.
+  std::size_t wanted_ = 0;
   bool sleeping_ = false;
   bool stopping_ = false;
 
   // The thread's own.
   std::vector<Submitted> group_;
   engine::Buffer record_;
+  Duration sync_time_{};
+  std::size_t queued_at_sync_ = 0;
   std::optional<CheckpointState> checkpoint_;
   std::uint64_t committed_bytes_ = 0;
   bool tidying_ = true;

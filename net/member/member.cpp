@@ -114,8 +114,13 @@ void Member::in_all_shards(Change change) {
 
 std::string Member::change_catalog(const Request& request) {
   const std::lock_guard lock(catalog_mutex_);
-  if (request.verb != Verb::lookup) {
-    if (const auto shard = shards_[0]->enter()) shard->require_writable();
+  try {
+    const auto shard = shards_[0]->enter();
+    if (shard && request.verb != Verb::lookup) shard->require_writable();
+  } catch (const Error&) {
+    // A program that begins by creating the spaces that it has must still be able to read them.
+    if (request.verb != Verb::create) throw;
+    if (!Catalog(catalog_.value()).create(engine::decode_definition(request.body)).empty()) throw;
   }
   if (request.verb == Verb::drop) {
     const engine::SpaceId id = catalog_->drop(request.body);

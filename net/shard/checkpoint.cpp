@@ -12,7 +12,10 @@ constexpr std::size_t most_under_way = 4;
 }  // namespace
 
 Checkpoint::Checkpoint(Ledger& ledger, Scheduler& scheduler)
-    : ledger_(ledger), scheduler_(scheduler), start_(ledger.store().positions()) {
+    : ledger_(ledger),
+      scheduler_(scheduler),
+      start_(ledger.store().positions()),
+      written_before_(ledger.written_bytes()) {
   append_outline(ledger_.open_commit().changes, ledger_.store());
   for (const auto& [id, space] : ledger_.store().spaces()) {
     if (!space->schema().definition().options.is_volatile) spaces_.push_back(id);
@@ -23,7 +26,9 @@ Checkpoint::Checkpoint(Ledger& ledger, Scheduler& scheduler)
 void Checkpoint::committed() {
   while (!under_way_.empty() && under_way_.front() <= ledger_.gate().committed())
     under_way_.pop_front();
-  if (!done_ && under_way_.size() < most_under_way) scheduler_.later(copying_);
+  // However much the writers add, the copy must gain on them, or the journal would grow for ever.
+  const bool is_behind = copied_bytes_ < 3 * (ledger_.written_bytes() - written_before_);
+  if (!done_ && (is_behind || under_way_.size() < most_under_way)) scheduler_.later(copying_);
 }
 
 void Checkpoint::dropping(engine::SpaceId space) {
@@ -33,10 +38,12 @@ void Checkpoint::dropping(engine::SpaceId space) {
 
 void Checkpoint::copy_slice() {
   Commit& commit = ledger_.open_commit();
+  copied_bytes_ -= commit.changes.size();
   for (Slice slice = scheduler_.slice();
        !done_ && commit.changes.size() < slice_bytes && slice.has_time();) {
     done_ = !copy_step(commit.changes);
   }
+  copied_bytes_ += commit.changes.size();
   commit.ends_checkpoint = done_;
   under_way_.push_back(commit.ticket);
   committed();

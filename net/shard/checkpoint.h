@@ -36,6 +36,8 @@ class Checkpoint {
   std::vector<engine::SpaceId> spaces_;
   std::optional<engine::Scan> scan_;
   std::deque<Ticket> under_way_;
+  std::uint64_t written_before_;
+  std::uint64_t copied_bytes_ = 0;
   bool done_ = false;
   Job copying_{[this] { copy_slice(); }};
 };

@@ -16,9 +16,9 @@ using engine::Clock;
 struct Commit {
   Ticket ticket = 0;
   engine::Buffer changes;
-  /// Those among them that define or drop a space. They can't be undone, so after a failure they
-  /// must be made safe before the shard is told to `resume`.
-  engine::Buffer definitions;
+  /// Those among them that are never undone: definitions, and what ends locks and entries during a
+  /// failure. After a failure they must be made safe before the shard is told to `resume`.
+  engine::Buffer irrevocable;
   /// Whether a checkpoint's copy of the shard's data is complete with these.
   bool ends_checkpoint = false;
   /// The commits of one transaction on several shards must become safe together. The first has the

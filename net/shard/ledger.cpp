@@ -14,16 +14,18 @@ Ledger::Ledger(std::unique_ptr<engine::Store> store, std::unique_ptr<Committer> 
 Ticket Ledger::record(const engine::Change& change, bool kept) {
   if (change.sequence % engine::unrecorded_versions == 0) {
     engine::append_version_mark(open_commit().changes, change.version());
-    engine::append_version_mark(open_.definitions, change.version());
+    engine::append_version_mark(open_.irrevocable, change.version());
   }
   const bool defines = change.effects.front().kind >= engine::EffectKind::define;
-  if (!(kept || keeps_all_) || (failure() && !defines)) return 0;
-  append_change(open_commit().changes, change);
+  if (!kept && !keeps_all_) return 0;
+  engine::Buffer& changes = open_commit().changes;
+  const std::size_t size_before = changes.size();
+  append_change(changes, change);
+  written_bytes_ += changes.size() - size_before;
+  if (defines || failure()) append_change(open_.irrevocable, change);
+  if (failure() && !defines) return 0;
   last_ = open_.ticket;
-  if (defines) {
-    append_change(open_.definitions, change);
-    return definitions_ = last_;
-  }
+  if (defines) return definitions_ = last_;
   undo_.record(last_, *store_, change);
   for (const engine::Effect& effect : change.effects)
     by_key_[effect.key.hash() % key_buckets] = last_;
@@ -34,7 +36,7 @@ void Ledger::submit_open_commit() {
   submitted_ = open_.ticket;
   committer_->submit(open_);
   open_.changes.clear();
-  open_.definitions.clear();
+  open_.irrevocable.clear();
   open_.ends_checkpoint = keeps_all_ = false;
   open_.bundle = 0;
 }

@@ -27,7 +27,7 @@ class Ledger {
   };
 
   /// Only a change that is `kept` is committed. While there is a `failure`, no change may be kept
-  /// but for a definition or the end of a lock.
+  /// but for a definition, or the end of a lock or of an entry's life.
   Written write(engine::PartitionId partition, engine::Origin origin,
                 std::span<const engine::Effect> effects, bool kept) {
     engine::Change change = store_->next_change(partition, origin);
@@ -48,6 +48,9 @@ class Ledger {
 
   /// Will cover the next change that is kept.
   Ticket next_ticket() const { return committer_ ? submitted_ + 1 : 0; }
+
+  /// The size of all the changes that were kept.
+  std::uint64_t written_bytes() const { return written_bytes_; }
 
   /// For what goes into the journal without being a new change.
   Commit& open_commit() { return open_.ticket = next_ticket(), open_; }
@@ -87,6 +90,7 @@ class Ledger {
   engine::UndoLog undo_;
   Commit open_;
   bool keeps_all_ = false;
+  std::uint64_t written_bytes_ = 0;
   Ticket last_ = 0;
   Ticket definitions_ = 0;
   Ticket submitted_ = 0;

@@ -5,7 +5,7 @@
 namespace tuplegrid::test {
 namespace {
 
-constexpr std::size_t page_bytes = 8192;
+constexpr std::size_t page_bytes = 16384;
 constexpr std::size_t log_header_bytes = 32;
 constexpr std::size_t frame_header_bytes = 24;
 

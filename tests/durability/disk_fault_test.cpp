@@ -187,6 +187,8 @@ TEST_P(DiskFaults, RefuseWritesAndServeReadsUntilTheDiskWorks) {
   EXPECT_ERROR(disk_failed, "journal.db", items.lock(4));
   EXPECT_ERROR(disk_failed, "journal.db", items.clear());
   EXPECT_ERROR(disk_failed, "journal.db", grid.drop("items"));
+  EXPECT_ERROR(disk_failed, "journal.db", grid.create("other", item_fields));
+  EXPECT_EQ(grid.create(items.definition()).count(), 9U);
   EXPECT_EQ(contents_of(grid), committed);
   EXPECT_EQ(matching(items, "size <= 2"), (Ids{1, 2}));
   fill(fleeting, 1, 3);

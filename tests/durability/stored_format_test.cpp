@@ -166,7 +166,8 @@ TEST_P(StoredFormat, Version1OpensWithAllItsValues) {
   }
 }
 
-TEST_F(Durability, DISABLED_WriteFormat1) {
+// With TUPLEGRID_KEEP_FORMAT set, what this writes replaces the stored folder and its listing.
+TEST_F(Durability, KeepsEveryTypeAndOptionThroughACrashAndAnOrderlyEnd) {
   populate(Grid::open(folder, {.threads = 2}), prefixes[0]);
   force_checkpoint(folder, 2);
   Grid grid = Grid::open(folder, {.threads = 2});
@@ -174,13 +175,21 @@ TEST_F(Durability, DISABLED_WriteFormat1) {
   const Files crashed = files_in(folder);
   grid.close();
   // A start and an orderly end move the log into the file, and add no record.
-  lay_out(stored_folder, crashed);
-  Grid::open(stored_folder);
-
   lay_out(folder, crashed);
-  grid = Grid::open(folder);
-  ASSERT_TRUE(eventually([&] { return grid.space(prefixes[1] + "passing").count() == 0; }));
-  write_file(stored_listing, listing_of(grid));
+  Grid::open(folder);
+  const Files ended = files_in(folder);
+
+  const auto listing_from = [&](const Files& files) {
+    lay_out(folder, files);
+    const Grid opened = Grid::open(folder);
+    EXPECT_TRUE(eventually([&] { return opened.space(prefixes[1] + "passing").count() == 0; }));
+    return listing_of(opened);
+  };
+  const std::string listing = listing_from(crashed);
+  EXPECT_EQ(listing_from(ended), listing);
+  if (std::getenv("TUPLEGRID_KEEP_FORMAT") == nullptr) return;
+  lay_out(stored_folder, ended);
+  write_file(stored_listing, listing);
 }
 
 }  // namespace
