@@ -11,8 +11,10 @@
 
 #include "engine/filter/cast.h"
 #include "engine/filter/characters.h"
+#include "engine/filter/json_paths.h"
 #include "engine/filter/patterns.h"
 #include "engine/value/order.h"
+#include "engine/value/per_thread.h"
 #include "tuplegrid/error.h"
 
 namespace tuplegrid::engine {
@@ -183,8 +185,18 @@ Value escaped(const Call& call) {
 }
 
 Value matches_regexp(const Call& call) {
-  const auto regexp = compile_regexp(call.arguments[1].bytes(), call.max_bytes);
-  return regexp->test(call.arguments[0], call.max_bytes);
+  // A computed pattern is mostly the same for each row, and costs far more to compile than to test.
+  struct Last {
+    std::string pattern;
+    std::size_t max_bytes = 0;
+    std::shared_ptr<const Matcher> regexp;
+  };
+  Last& last = per_thread<Last, Last>();
+  const std::string_view pattern = call.arguments[1].bytes();
+  if (!last.regexp || last.pattern != pattern || last.max_bytes != call.max_bytes) {
+    last = {std::string(pattern), call.max_bytes, compile_regexp(pattern, call.max_bytes)};
+  }
+  return last.regexp->test(call.arguments[0], call.max_bytes);
 }
 
 class ValueSet final : public Matcher {
@@ -218,15 +230,24 @@ class ValueSet final : public Matcher {
   bool has_null_ = false;
 };
 
-constexpr Function all_functions[] = {
-    {"upper", 1, change_case<true>}, {"lower", 1, change_case<false>},
-    {"char_length", 1, char_length}, {"octet_length", 1, octet_length},
-    {"position", 2, position},       {"substring", 2, substring},
-    {"substring", 3, substring},     {"trim_ends", 3, trim_ends},
-    {"extract", 2, extract},         {"mod", 2, modulo},
-    {"round", 1, round_to},          {"round", 2, round_to},
-    {"convert", 4, convert},         {"like", 2, matches_like},
-    {"escaped", 2, escaped},         {"matches_regexp", 2, matches_regexp}};
+constexpr Function all_functions[] = {{"upper", 1, change_case<true>},
+                                      {"lower", 1, change_case<false>},
+                                      {"char_length", 1, char_length},
+                                      {"octet_length", 1, octet_length},
+                                      {"position", 2, position},
+                                      {"substring", 2, substring},
+                                      {"substring", 3, substring},
+                                      {"trim_ends", 3, trim_ends},
+                                      {"extract", 2, extract},
+                                      {"mod", 2, modulo},
+                                      {"round", 1, round_to},
+                                      {"round", 2, round_to},
+                                      {"convert", 4, convert},
+                                      {"like", 2, matches_like},
+                                      {"json_document", 1, json_document},
+                                      {"json_step", 1, json_step},
+                                      {"escaped", 2, escaped},
+                                      {"matches_regexp", 2, matches_regexp}};
 
 }  // namespace
 

@@ -82,7 +82,7 @@ Phrase Respeller::read_path() {
   Phrase operand = since(first, read_operand());
   if (!is_arrow(tokens_.peek())) return operand;
   typing_.require(operand, {Kind::json, Kind::text, Kind::any}, tokens_.peek().spelling, "JSON");
-  Chain chain("(", std::move(operand));
+  Chain chain("(", compose(Kind::json, "json_document(", std::move(operand), ")"));
   std::string_view arrow;
   while (is_arrow(tokens_.peek())) {
     ++string_operations_;
@@ -90,7 +90,7 @@ Phrase Respeller::read_path() {
     const Token& start = tokens_.peek();
     Phrase step = since(start, read_operand());
     typing_.require(step, {Kind::text, Kind::number, Kind::any}, arrow, "a name, index or path");
-    chain.add(arrow, std::move(step));
+    chain.add(arrow, compose(Kind::any, "json_step(", std::move(step), ")"));
   }
   return since(first, chain.finish(arrow == "->" ? Kind::json : Kind::any));
 }

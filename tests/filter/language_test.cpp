@@ -183,6 +183,14 @@ TEST_F(Language, LooksInsideJson) {
                "doc ->> 'size' LIKE '7'"});
 }
 
+TEST_F(Language, FindsAJsonMemberHoweverItsNameIsSpelt) {
+  const std::string doc = R"('{"2024":5,"2fa":6,"a.b":7,"caf\u00e9":8,"a\/b":9,"q\"":10,"\t":11}')";
+  for (const char* rest : {"'2024' = 5", "'2fa' = 6", "'a.b' = 7", "'café' = 8", "'$.café' = 8",
+                           "'a/b' = 9", "'q\"' = 10", "'\t' = 11", "('2' || 'fa') = 6"}) {
+    expect_true({(doc + " ->> " + rest).c_str()});
+  }
+}
+
 TEST_F(Language, TakesParametersOfEveryType) {
   EXPECT_EQ(person_.matching({"name = ? AND age = ? AND score = ? AND active = ? AND born = ? AND "
                               "seen > ? AND doc -> 'tags' = ? AND photo > ? AND nothing IS ?",
