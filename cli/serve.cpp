@@ -1,7 +1,6 @@
 // The commands that start and end a server: serve and shutdown.
 
 #include <atomic>
-#include <thread>
 
 #include "cli/commands.h"
 #include "cli/config_file.h"
@@ -91,32 +90,9 @@ Status serve(const Arguments& arguments) {
   return Status::ok;
 }
 
-// A server closes its port first, and its connections last, once its folder is free. The end of a
-// connection shows at once to a listener, but to a call only after the session's timeout.
-void shut_down_listening(const Grid& grid, std::string_view space) {
-  // A server that is long in closing its folder is silent, and must not be taken for gone.
-  const Grid patient = grid.new_session({.session_timeout = 10min});
-  EventBrowser events =
-      patient.space(space).event_browser("FALSE", {.scope = TimeScope::new_entries});
-  grid.shut_down();
-  while (events.next().value().kind != EventKind::stale) continue;
-}
-
-void shut_down_calling(const Grid& grid) {
-  const Grid impatient = grid.new_session({.session_timeout = 500ms, .on_session_lost = [] {}});
-  const std::uint64_t session = impatient.session_id();
-  grid.shut_down();
-  try {
-    for (; impatient.session_id() == session; std::this_thread::sleep_for(5ms)) impatient.spaces();
-  } catch (const Error&) {
-    // A server that has gone can't say so.
-  }
-}
-
 Status shut_down(const Arguments& arguments) {
-  const Grid grid = connect(arguments);
-  const std::vector<SpaceInfo> spaces = grid.spaces();
-  spaces.empty() ? shut_down_calling(grid) : shut_down_listening(grid, spaces[0].definition.name);
+  // A server that is long in closing its folder is silent, and must not be taken for gone.
+  connect(arguments).new_session({.session_timeout = 10min}).shut_down();
   return Status::ok;
 }
 

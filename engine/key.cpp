@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "engine/value/per_thread.h"
 #include "tuplegrid/text.h"
 
 #define XXH_INLINE_ALL
@@ -37,7 +38,7 @@ Row KeyRef::append_to(Buffer& out) const {
 }
 
 std::string KeyRef::bytes() const {
-  thread_local Buffer scratch;
+  auto& scratch = per_thread<Buffer, KeyRef>();
   scratch.clear();
   return std::string(append_to(scratch).bytes());
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/value/calendar.h"
+#include "engine/value/per_thread.h"
 #include "engine/value/validity.h"
 #include "tuplegrid/error.h"
 #include "tuplegrid/text.h"
@@ -107,7 +108,7 @@ ValueView conform(const Schema& schema, Column column, ValueView value) {
 }
 
 [[gnu::flatten]] ColumnSet conform_fields(const Schema& schema, TupleView tuple, Values& values) {
-  thread_local std::vector<FieldView> room;
+  auto& room = per_thread<std::vector<FieldView>, TupleView>();
   if (room.size() < tuple.size()) room.resize(tuple.size());
   const std::span<const Field> columns = schema.columns();
   values.clear();

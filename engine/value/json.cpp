@@ -6,6 +6,7 @@
 #include <limits>
 #include <ostream>
 
+#include "engine/value/per_thread.h"
 #include "engine/value/schema.h"
 #include "tuplegrid/error.h"
 #include "tuplegrid/text.h"
@@ -216,7 +217,7 @@ void append_json(std::string& out, const Event& event) {
 Tuple from_json(std::string_view json, const Definition& definition) {
   // A parser keeps several times the size of its largest input, so only a small one is kept.
   constexpr std::size_t kept_bytes = std::size_t{1} << 20;
-  thread_local ondemand::parser kept;
+  auto& kept = engine::per_thread<ondemand::parser, Tuple>();
   ondemand::parser large;
   const simdjson::padded_string padded(json);
   try {

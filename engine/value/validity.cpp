@@ -2,13 +2,15 @@
 
 #include <simdjson.h>
 
+#include "engine/value/per_thread.h"
+
 namespace tuplegrid::engine {
 
 bool is_utf8_beyond_ascii(std::string_view text) { return simdjson::validate_utf8(text); }
 
 bool is_json(std::string_view text) {
   constexpr std::size_t kept_bytes = std::size_t{1} << 20;
-  thread_local simdjson::dom::parser parser;
+  auto& parser = per_thread<simdjson::dom::parser, Json>();
   const bool valid = !text.empty() && parser.parse(text.data(), text.size()).error() == 0;
   if (parser.capacity() > kept_bytes) parser = simdjson::dom::parser();
   return valid;

@@ -51,7 +51,9 @@ inline const char* flaw_in(ValueView value) {
   if (type == Type::date) return number >= first_day && number <= last_day ? nullptr : out_of_range;
   if (type == Type::boolean)
     return number == 0 || number == 1 ? nullptr : "is neither TRUE nor FALSE";
-  return type != Type::json || is_json(value.bytes()) ? nullptr : "is not valid JSON";
+  return type != Type::json || is_json(value.bytes())
+             ? nullptr
+             : "is not valid JSON, or has a number that needs more than 64 bits";
 }
 
 }  // namespace tuplegrid::engine

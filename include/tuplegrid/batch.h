@@ -91,7 +91,8 @@ class Batch {
   /// Runs the operations, and gives a result for each, in order. The batch is then empty.
   std::vector<Result> run();
 
-  /// The same without waiting. `done` runs once, on the grid's callback thread.
+  /// The same without waiting for the results. `done` runs once, on the grid's callback thread.
+  /// Outside a callback, this waits while 64 MiB of earlier batches haven't had theirs.
   void run(std::function<void(std::vector<Result>)> done);
 
  private:

@@ -108,7 +108,8 @@ class Grid {
   /// instant, into a new file on this machine. Writers don't wait.
   void backup(const std::filesystem::path& file) const;
 
-  /// Asks the server to end. Throws `invalid_argument` if nothing there listens for that.
+  /// Asks the server to end, and waits until its connections do; its folder is free by then. Throws
+  /// `invalid_argument` if nothing there listens for that.
   void shut_down() const;
 
   /// Ends the session, after the callbacks of batches under way have run.

@@ -76,7 +76,8 @@ class Space {
   /// Takes the matching entries that aren't locked, and gives their number. Not atomic.
   std::uint64_t clear(const Filter& filter = {}) const;
 
-  /// Reads some matching entry, or takes the oldest, waiting up to `timeout` for there to be one.
+  /// Reads some matching entry, or takes the oldest on some shard, waiting up to `timeout` for
+  /// there to be one. A take with a filter that wasn't used lately costs a pass over its matches.
   std::optional<Entry> get_any(const Filter& filter, Duration timeout = no_wait) const;
   std::optional<Entry> take_any(const Filter& filter, Duration timeout = no_wait) const;
 

@@ -10,11 +10,18 @@
 
 namespace tuplegrid::net {
 
+namespace {
+
+thread_local bool runs_callbacks = false;
+
+}  // namespace
+
 // The thread shares it, since a task may end the CallbackThread.
 struct CallbackThread::State {
   explicit State(Duration poll) : poller(poll) {}
 
   void run() {
+    runs_callbacks = true;
     std::vector<std::function<void()>> running;
     while (take(running)) {
       for (auto& task : running) std::exchange(task, nullptr)();
@@ -45,6 +52,8 @@ struct CallbackThread::State {
 
 CallbackThread::CallbackThread(Duration poll) : state_(std::make_shared<State>(poll)) {}
 CallbackThread::~CallbackThread() { finish(); }
+
+bool CallbackThread::is_current() { return runs_callbacks; }
 
 void CallbackThread::post(std::function<void()> task) {
   std::unique_lock lock(state_->mutex);

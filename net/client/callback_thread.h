@@ -16,6 +16,9 @@ class CallbackThread {
   /// Once the thread has finished, the task runs at once instead.
   void post(std::function<void()> task);
 
+  /// Whether the caller is a task of some CallbackThread.
+  static bool is_current();
+
   /// Lets the thread run what was posted and end. Waits for that, unless called by a task.
   void finish();
 

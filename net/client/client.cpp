@@ -34,6 +34,7 @@ Client::Client(std::unique_ptr<Link> link, GridOptions options)
 }
 
 Answer Client::call(ShardId shard, const Request& request) {
+  if (request.body.size() > max_body_bytes) throw message_too_large();
   Call call{shard, request};
   link_->call({&call, 1});
   throw_first_error({&call, 1});

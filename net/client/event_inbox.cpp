@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace tuplegrid::net {
+namespace {
+
+constexpr std::size_t open_page_bytes = std::size_t{16} << 10;
+
+}  // namespace
 
 unsigned EventInbox::restart(std::size_t shard_count) {
   const std::lock_guard lock(mutex_);
@@ -38,9 +43,15 @@ void EventInbox::receive(unsigned generation, ShardId shard, const Reply& reply)
     initial_.clear();
     changes_.clear();
   } else if (!overflowed_) {
-    (stage == Stage::initial ? initial_ : changes_)
-        .emplace_back(Page{shard, mark})
-        .answer.add(reply);
+    std::list<Page>& pages = stage == Stage::initial ? initial_ : changes_;
+    // Single events share a page, or the pages would take many times the credit that they use up.
+    const auto is_open = [&](const Page& page) {
+      return page.mark == PageMark::none && page.answer.body.size() < open_page_bytes;
+    };
+    const auto last = std::ranges::find(pages.rbegin(), pages.rend(), shard, &Page::shard);
+    Page& page = last != pages.rend() && is_open(*last) ? *last : pages.emplace_back(Page{shard});
+    page.mark = mark;
+    page.answer.add(reply);
     if (mark == PageMark::synced) stage = Stage::changes;
   }
   ring();

@@ -90,7 +90,9 @@ void Grid::alter(std::string_view name, const Alteration& alteration) const {
 
 std::uint64_t Grid::session_id() const { return client_->link().session(); }
 
-void Grid::shut_down() const { client_->call(0, {.verb = Verb::shut_down}); }
+void Grid::shut_down() const {
+  client_->link().outlast([&] { client_->call(0, {.verb = Verb::shut_down}); });
+}
 
 void Grid::drop(std::string_view name) const {
   client_->call(0, {.verb = Verb::drop, .body = name});

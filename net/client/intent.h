@@ -22,6 +22,11 @@ struct Intent {
   Duration delay{};
   std::string_view reason{};
 
+  bool has_timeout() const {
+    using enum OperationCode;
+    return operand != 0 && (code == get || code == take || code == lock || code == lock_entry);
+  }
+
   static Intent to_put(OperationCode code, const TupleView& tuple, const PutOptions& options,
                        Version expected = 0) {
     return {.code = code, .tuple = &tuple, .operand = expected, .options = &options};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/value/per_thread.h"
 #include "net/client/held_lock.h"
 
 namespace tuplegrid::net {
@@ -37,11 +38,7 @@ void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCo
 
 Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) {
   // No caller's code runs while these are in use, so one set serves a whole thread.
-  thread_local struct {
-    engine::Buffer body;
-    Call call;
-  } scratch;
-  auto& [body, call] = scratch;
+  auto& [body, call] = engine::per_thread<std::pair<engine::Buffer, Call>, Intent>();
   const Draft draft(*space, intent);
   body.clear();
   draft.append_to(body);
@@ -78,6 +75,7 @@ void OperationBatch::add(const Intent& intent) {
     const Draft draft(*space_, intent);
     Part& part = part_for(shard_of(draft.partition(), open_part_.size()));
     draft.append_to(part.body);
+    may_park_ |= intent.has_timeout();
     part.items.push_back({static_cast<std::uint32_t>(size_++), draft.partition(), intent.code});
   } catch (const Error& error) {
     refuse(error);
@@ -93,8 +91,9 @@ void OperationBatch::end_lock(Lock lock, Intent intent) {
   intent.key = &view;
   intent.operand = held->token;
   locks_.push_back({size_, held.get(), Lock(held)});
-  if (&own.client() == &space_->client() && own.schema()->id() == space_->schema()->id())
-    return add(intent);
+  const bool same_space =
+      own.grid() == space_->grid() && own.schema()->id() == space_->schema()->id();
+  if (same_space && &own.client() == &space_->client()) return add(intent);
   refuse({ErrorCode::invalid_argument, "the lock is of another space or session"});
 }
 
@@ -118,6 +117,7 @@ std::vector<Result> OperationBatch::collect() {
   std::vector<Result> results(std::exchange(size_, 0));
   for (auto& [position, error] : refused_) results[position].error = error;
   refused_.clear();
+  may_park_ = false;
   for (std::size_t at = 0, used = std::exchange(parts_used_, 0); at < used; ++at) {
     Answer& answer = calls_[at].answer;
     std::vector<Item>& items = parts_[at].items;
@@ -160,9 +160,10 @@ struct OperationBatch::Flight {
 
   void count_down() {
     if (--unanswered > 0) return;
-    batch.space_->client().window().give_back(bytes);
     batch.space_->client().callbacks().post([this] { std::unique_ptr<Flight>(this)->finish(); });
   }
+
+  ~Flight() { batch.space_->client().window().give_back(bytes); }
 
   void finish() {
     try {
@@ -180,7 +181,9 @@ void OperationBatch::start(std::function<void(std::vector<Result>)> done) {
   const std::size_t parts = parts_used_;
   std::size_t bytes = sizeof(Flight) + size_ * sizeof(Result);
   for (const Part& part : std::span(parts_).first(parts)) bytes += part.body.size();
-  space_->client().window().take(bytes);
+  // What waits for an entry or a lock may need a later batch to end its wait.
+  if (may_park_) bytes = 0;
+  space_->client().window().take(bytes, !CallbackThread::is_current());
   auto* flight =
       new Flight{std::exchange(*this, OperationBatch(space_)), std::move(done), parts + 1, bytes};
   for (Call& call : std::span(flight->batch.calls_).first(parts)) {

@@ -60,6 +60,7 @@ class OperationBatch {
   std::vector<std::pair<std::size_t, Error>> refused_;
   std::vector<EndingLock> locks_;
   std::size_t size_ = 0;
+  bool may_park_ = false;
 };
 
 }  // namespace tuplegrid::net

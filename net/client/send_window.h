@@ -6,14 +6,14 @@
 
 namespace tuplegrid::net {
 
-/// Bounds what a session's callback forms have sent and had no answer to, so that a producer which
-/// outruns the disk or the network waits rather than fills the memory.
+/// Bounds what a session's callback forms hold until their callbacks have run, so that a producer
+/// which outruns the disk, the network or its callbacks waits rather than fills the memory.
 class SendWindow {
  public:
-  /// Waits until there is room. A batch of any size passes once the window isn't full.
-  void take(std::size_t bytes) {
+  /// A batch of any size passes once the window isn't full, or if it mustn't wait.
+  void take(std::size_t bytes, bool may_wait) {
     std::unique_lock lock(mutex_);
-    has_room_.wait(lock, [&] { return used_bytes_ < limit_bytes; });
+    has_room_.wait(lock, [&] { return !may_wait || used_bytes_ < limit_bytes; });
     used_bytes_ += bytes;
   }
 

@@ -1,5 +1,6 @@
 #include "tuplegrid/space.h"
 
+#include "engine/value/per_thread.h"
 #include "net/client/browser_client.h"
 #include "net/client/listener_client.h"
 #include "net/client/operations.h"
@@ -95,7 +96,7 @@ std::optional<Lock> Space::lock(KeyView key, LockOptions options) const {
 Batch Space::batch() const { return Batch(client_); }
 
 void Space::check(TupleView tuple) const {
-  thread_local engine::Buffer scratch;
+  auto& scratch = engine::per_thread<engine::Buffer, Space>();
   scratch.clear();
   net::Draft(*client_, Intent::to_put(OperationCode::put, tuple, {})).append_to(scratch);
 }

@@ -48,7 +48,11 @@ class Connections::Connection final : public Tracked, ReplySink {
       : Tracked(owner, hello.shard, std::move(socket)), hello_(hello) {}
 
  private:
-  void deliver(const Reply& reply) override { send(reply); }
+  void deliver(const Reply& reply) override {
+    if (reply.body.size() + reply.definition.size() <= max_body_bytes) return send(reply);
+    const Error error = message_too_large();
+    send(Reply{.number = reply.number, .error = error.code(), .body = error.what()});
+  }
 
   void on_request(const Request& request) override {
     owner().member_.submit(hello_.shard, {hello_.session, nullptr, &line_}, request);

@@ -62,6 +62,15 @@ void RemoteLink::on_new_session(std::function<void()> notify) {
   on_new_session_ = std::move(notify);
 }
 
+void RemoteLink::outlast(const std::function<void()>& farewell) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t before = losses_;
+  lock.unlock();
+  farewell();
+  lock.lock();
+  lost_.wait(lock, [&] { return losses_ != before || !attachment_; });
+}
+
 void RemoteLink::call(std::span<Call> calls) {
   if (closing_) {
     for (Call& call : calls) call.answer.error = grid_closed();
@@ -206,6 +215,8 @@ void RemoteLink::detach(std::string_view why) {
   gives_up_at_ = now() + options_.session_timeout;
   const std::shared_ptr<Attachment> lost = std::move(attachment_);
   lost->pool().shut();
+  ++losses_;
+  lost_.notify_all();
   for (auto& [number, pending] : pending_) {
     if (pending.request.verb != Verb::listen) continue;
     pending.handler({.last = false, .count = static_cast<std::uint64_t>(PageMark::stale)});
@@ -284,6 +295,7 @@ void RemoteLink::close() {
     std::unique_lock last(mutex_);
     const std::shared_ptr<Attachment> ending = std::move(attachment_);
     outage_.reset();
+    lost_.notify_all();
     fail_where([](const Pending&) { return true; }, grid_closed());
     last.unlock();
     if (!ending) return;

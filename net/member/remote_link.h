@@ -3,6 +3,7 @@
 #include <absl/container/btree_map.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -29,6 +30,7 @@ class RemoteLink final : public Link, Attachment::Listener {
   engine::SessionId session() const override { return session_; }
   std::size_t shard_count() const override { return shard_count_; }
   void on_new_session(std::function<void()> notify) override;
+  void outlast(const std::function<void()>& farewell) override;
   void call(std::span<Call> calls) override;
   void start(ShardId shard, const Request& request, ReplyHandler handler) override;
   engine::Time now() const override { return system_time(); }
@@ -84,6 +86,8 @@ class RemoteLink final : public Link, Attachment::Listener {
   /// Null while the connection is lost.
   std::shared_ptr<Attachment> attachment_;
   absl::btree_map<std::uint64_t, Pending> pending_;
+  std::uint64_t losses_ = 0;
+  std::condition_variable lost_;
   std::optional<Error> outage_;
   engine::Time gives_up_at_{};
   bool has_given_up_ = false;

@@ -9,8 +9,7 @@
 
 namespace tuplegrid::net {
 
-/// Room for an event or an operation with two tuples of the largest size.
-inline constexpr std::size_t max_frame_bytes = 2 * max_tuple_bytes + (std::size_t{8} << 20);
+inline constexpr std::size_t max_frame_bytes = max_body_bytes + (std::size_t{4} << 20);
 
 /// Gathers messages into as few frames as it can.
 class FrameWriter {

@@ -82,6 +82,9 @@ class Link {
   /// Sets what is called, with a lock held, once the link has begun a new session by itself.
   virtual void on_new_session(std::function<void()> /*notify*/) {}
 
+  /// Calls `farewell`, and waits until the connection, if there is one, has been lost since.
+  virtual void outlast(const std::function<void()>& farewell) { farewell(); }
+
   /// Sends the requests, and returns once each has its whole answer.
   virtual void call(std::span<Call> calls) = 0;
 

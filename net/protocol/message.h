@@ -24,7 +24,7 @@ constexpr ShardId shard_of(engine::PartitionId partition, std::size_t shard_coun
 enum class Verb : std::uint8_t {
   hello,         ///< A connection's first request. body: Hello → count: the number of shards.
   open_session,  ///< timeout: how long it may be silent. After a reconnect it must exist.
-  resumed,       ///< Every request that the client still waits for has been sent again.
+  resumed,       ///< count: the last request number. All up to it that still matter were resent.
   heartbeat,
   end_session,
 
@@ -71,6 +71,9 @@ enum class PageMark : std::uint8_t {
 /// The most entries that one `next` or `peek` gives.
 inline constexpr std::size_t max_delivery = 4096;
 
+/// Room for an event or an operation with two tuples of the largest size.
+inline constexpr std::size_t max_body_bytes = 2 * max_tuple_bytes + (std::size_t{4} << 20);
+
 struct Request {
   Verb verb = Verb::heartbeat;
   /// Unique in its session. A link sets it if its requests can be lost.
@@ -109,6 +112,9 @@ struct Reply {
 };
 
 inline Error grid_closed() { return {ErrorCode::closed, "the grid is closed"}; }
+inline Error message_too_large() {
+  return {ErrorCode::too_large, "a request or its reply would be past 132 MiB"};
+}
 inline Error session_lost() {
   return {ErrorCode::session_lost,
           "the session has ended, since the grid restarted or heard nothing of it for too long"};

@@ -6,6 +6,8 @@ namespace tuplegrid::net {
 namespace {
 
 constexpr std::size_t max_lingering = 16;
+// Beyond one for each entry.
+constexpr std::size_t max_lingering_keys = 65536;
 constexpr std::chrono::seconds lingering_time(5);
 
 std::string identity_of(const engine::Predicate& predicate,
@@ -68,7 +70,13 @@ void ReadyQueues::linger(std::shared_ptr<ReadyQueue> queue) {
   if (queue->shared_as_.empty()) return;
   lingering_.remove(queue);
   lingering_.push_back(std::move(queue));
-  if (lingering_.size() > max_lingering) lingering_.pop_front();
+  std::size_t keys = 0;
+  for (const auto& kept : lingering_) keys += kept->set_.keys().size();
+  while (lingering_.size() > max_lingering ||
+         (lingering_.size() > 1 && keys > max_lingering_keys + space_.table().size())) {
+    keys -= lingering_.front()->set_.keys().size();
+    lingering_.pop_front();
+  }
   space_.scheduler().after(forgetting_, lingering_time);
 }
 

@@ -253,6 +253,18 @@ TEST_P(Batches, ThatWaitDoNotHoldUpOthers) {
   EXPECT_EQ(item_of(waiting.next().at(0).entry), (Item{1, 5}));
 }
 
+TEST_P(Batches, ThatWaitForEntriesNeverHoldBackTheOneThatPutsThem) {
+  const Space blobs = grid.create("blobs", "id INTEGER PRIMARY KEY, data BLOB");
+  const Mailbox<Results> waiting;
+  // Together with its wait, this batch is more than callback forms may have under way.
+  Batch batch = blobs.batch();
+  for (int id = 1; id <= 5; ++id)
+    batch.put({{"id", id}, {"data", Blob{std::string(13 << 20, 'x')}}});
+  batch.get(0, forever).run(waiting);
+  blobs.batch().put({{"id", 0}}).run([](const Results&) {});
+  EXPECT_TRUE(waiting.next().back().entry);
+}
+
 TEST_P(Batches, AndBlockingCallsOfOneThreadWriteAKeyInTheOrderIssued) {
   EventBrowser events = items.event_browser();
   for (int size = 1; size <= 300; ++size) {
