@@ -39,7 +39,8 @@ function(tuplegrid_flatbuffers target name)
   set(header ${CMAKE_CURRENT_BINARY_DIR}/${name}_generated.h)
   add_custom_command(OUTPUT ${header} DEPENDS ${name}.fbs
                      COMMAND ${FLATC} --cpp ${CMAKE_CURRENT_SOURCE_DIR}/${name}.fbs)
-  target_sources(${target} PRIVATE ${header})
+  add_custom_target(tuplegrid_${name}_header DEPENDS ${header})
+  add_dependencies(${target} tuplegrid_${name}_header)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 endfunction()
 

@@ -80,7 +80,7 @@ Decimal::Decimal(std::int64_t number) {
 }
 
 RedisConnection::RedisConnection(std::uint16_t port, Waiting waiting)
-    : socket_(open_socket()), waiting_(waiting), input_(1 << 16), unread_(input_.data(), 0) {
+    : socket_(open_socket()), waiting_(waiting), input_(1 << 16) {
   const sockaddr_in address = loopback(port);
   checked(connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address), "connect");
   const int on = 1;
@@ -140,7 +140,7 @@ std::int64_t RedisConnection::read_number(char kind) {
 
 void RedisConnection::receive() {
   const std::size_t kept = unread_.size();
-  std::memmove(input_.data(), unread_.data(), kept);
+  if (kept > 0) std::memmove(input_.data(), unread_.data(), kept);
   const int flags = waiting_ == Waiting::poll ? MSG_DONTWAIT : 0;
   ssize_t count = 0;
   do {

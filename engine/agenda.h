@@ -35,6 +35,15 @@ class Agenda {
     return ids;
   }
 
+  std::vector<SessionId> owners() const {
+    std::vector<SessionId> sessions;
+    for (auto at = owned_.begin(); at != owned_.end();
+         at = owned_.upper_bound({at->first, UINT32_MAX})) {
+      sessions.push_back(at->first);
+    }
+    return sessions;
+  }
+
   /// The entries that should have gone to the dead-letter space.
   const absl::btree_set<RowId>& spent() const { return spent_; }
 

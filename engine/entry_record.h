@@ -33,7 +33,10 @@ struct EntryRecord {
   }
 
   Entry to_entry(const std::shared_ptr<const Schema>& schema) const {
-    return {Tuple(schema, row.bytes()), version, deliveries};
+    return {schema, row.bytes(), version, deliveries};
+  }
+  void to_entry(const std::shared_ptr<const Schema>& schema, std::optional<Entry>& entry) const {
+    entry.emplace(schema, row.bytes(), version, deliveries);
   }
 };
 

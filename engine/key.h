@@ -32,11 +32,21 @@ class KeyRef {
     return true;
   }
 
+  bool operator==(const KeyRef& other) const {
+    for (std::size_t part = 0; part < size_; ++part) {
+      if (raw(part) != other.raw(part)) return false;
+    }
+    return true;
+  }
+
   /// Appends the key as a row of its own. Equal keys give equal bytes.
   Row append_to(Buffer& out) const;
   std::string bytes() const;
 
  private:
+  friend class OwnKey;
+
+  KeyRef(Row key, std::uint64_t hash) : row_(key), size_(key.columns()), hash_(hash) {}
   KeyRef(Row row, const Column* columns, std::size_t size);
   std::size_t column(std::size_t part) const { return columns_ != nullptr ? columns_[part] : part; }
 
@@ -44,6 +54,28 @@ class KeyRef {
   const Column* columns_ = nullptr;
   std::size_t size_ = 0;
   std::uint64_t hash_ = 0;
+};
+
+/// A key of its own, for a map in which a KeyRef can be looked up as it is.
+class OwnKey {
+ public:
+  explicit OwnKey(const KeyRef& key) : bytes_(key.bytes()), hash_(key.hash()) {}
+
+  const std::string& bytes() const { return bytes_; }
+  operator KeyRef() const { return {Row(bytes_.data()), hash_}; }
+
+  struct Hash {
+    using is_transparent = void;
+    std::size_t operator()(const KeyRef& key) const { return key.hash(); }
+  };
+  struct Equal {
+    using is_transparent = void;
+    bool operator()(const KeyRef& left, const KeyRef& right) const { return left == right; }
+  };
+
+ private:
+  std::string bytes_;
+  std::uint64_t hash_;
 };
 
 /// Adds a value to a hash that is the same in every process and release, as partitions need.

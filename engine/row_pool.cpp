@@ -1,12 +1,18 @@
 #include "engine/row_pool.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <new>
 #include <utility>
 
 #include "engine/value/buffer.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
 
 namespace tuplegrid::engine {
 namespace {

@@ -44,7 +44,7 @@ std::shared_ptr<const Predicate> SpaceStore::compile(const Filter& filter) {
 }
 
 const LockState* SpaceStore::find_lock(const KeyRef& key) const {
-  const auto found = locks_.find(key.bytes());
+  const auto found = locks_.find(key);
   return found != locks_.end() ? &found->second : nullptr;
 }
 
@@ -56,10 +56,10 @@ void SpaceStore::apply(const Change& change, const Effect& effect) {
   if (effect.kind == EffectKind::lock) {
     const bool is_delivery =
         stored != nullptr && effect.extras.deliveries > table_.extras(*stored).deliveries;
-    locks_[effect.key.bytes()] = {change.origin.session, change.version(), change.partition,
+    locks_[OwnKey(effect.key)] = {change.origin.session, change.version(), change.partition,
                                   is_delivery};
   } else if (effect.kind == EffectKind::unlock && !locks_.empty()) {
-    locks_.erase(effect.key.bytes());
+    locks_.erase(effect.key);
   }
   if (stored == nullptr) return;
   removes(effect.kind) ? remove(change, effect, *stored) : restate(change, effect, *stored);

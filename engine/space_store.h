@@ -54,8 +54,8 @@ class SpaceStore {
     return recency_ ? recency_->least_recent() : std::nullopt;
   }
 
-  /// By the bytes of their keys.
-  const absl::flat_hash_map<std::string, LockState>& locks() const { return locks_; }
+  using Locks = absl::flat_hash_map<OwnKey, LockState, OwnKey::Hash, OwnKey::Equal>;
+  const Locks& locks() const { return locks_; }
   std::size_t locked_entries() const { return locked_entries_; }
 
   /// The lock on a key, whose entry `stored` is, if it has one. Null if there is none.
@@ -95,7 +95,7 @@ class SpaceStore {
   Table table_;
   std::vector<FieldIndex> indexes_;
   SketchCache sketches_{table_};
-  absl::flat_hash_map<std::string, LockState> locks_;
+  Locks locks_;
   std::size_t locked_entries_ = 0;
   Agenda agenda_;
   std::uint32_t max_deliveries_;

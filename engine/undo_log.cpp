@@ -6,9 +6,11 @@ namespace tuplegrid::engine {
 
 // Each inverse restores the state before the whole change, so their order within it is free.
 void UndoLog::record(std::uint64_t commit, const Store& store, const Change& change) {
-  if (commits_.empty() || commits_.back().number != commit)
-    commits_.push_back({commit, std::move(spare_)});
-  Buffer& out = commits_.back().inverses;
+  auto place = commits_.end();
+  while (place != commits_.begin() && std::prev(place)->number >= commit) --place;
+  if (place == commits_.end() || place->number != commit)
+    place = commits_.insert(place, {commit, std::move(spare_)});
+  Buffer& out = place->inverses;
   for (const Effect& effect : change.effects) {
     if (effect.kind >= EffectKind::define) continue;
     const Table& table = store.find(effect.space)->table();

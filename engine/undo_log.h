@@ -11,7 +11,8 @@ namespace tuplegrid::engine {
 /// back: a dropped space's data is gone, and every lock that an undone change touched ends.
 class UndoLog {
  public:
-  /// Notes how to undo a change, of this commit or a later one than the last, before it is applied.
+  /// Notes how to undo a change, before it is applied. The commits of one space's changes must
+  /// never fall.
   void record(std::uint64_t commit, const Store& store, const Change& change);
 
   /// Forgets this commit and the earlier ones.

@@ -35,7 +35,7 @@ void Delivery::carry_out(const Program& program, const std::optional<Results>& r
                                      place, [this] { return !loss(); });
     if (!attempt) return tell(fmt::format("was stopped, since {}.", loss().value()));
     if (attempt->failure) return fail_job(*attempt->failure);
-    results ? complete(*results, attempt->output, stop) : job_.complete();
+    complete(results, attempt->output, stop);
   } catch (const Error& error) {
     using enum ErrorCode;
     if (is_one_of(error, {lock_lost, session_lost, unavailable, disk_failed})) {
@@ -58,19 +58,19 @@ std::optional<std::string_view> Delivery::loss() const {
   return std::nullopt;
 }
 
-void Delivery::complete(const Results& results, std::string_view output,
+void Delivery::complete(const std::optional<Results>& results, std::string_view output,
                         const std::stop_token& stop) {
   for (bool is_first = true;; is_first = false) {
     try {
       Transaction done = grid_.transaction();
       done.complete(job_);
-      put_lines(done, results, output);
+      if (results) put_lines(done, *results, output);
       return done.commit();
     } catch (const Error& error) {
       using enum ErrorCode;
-      if (is_one_of(error, {invalid_tuple, too_large})) {
+      if (results && is_one_of(error, {invalid_tuple, too_large})) {
         return fail_job(
-            fmt::format("its output doesn't fit {}: {}", results.space.name(), error.what()));
+            fmt::format("its output doesn't fit {}: {}", results->space.name(), error.what()));
       }
       if (!is_one_of(error, {full, conflict, locked, disk_failed})) throw;
       if (stop.stop_requested()) return job_.release();

@@ -37,7 +37,8 @@ class Delivery {
   /// Why the lock must have ended, as far as that shows without asking the grid.
   std::optional<std::string_view> loss() const;
 
-  void complete(const Results& results, std::string_view output, const std::stop_token& stop);
+  void complete(const std::optional<Results>& results, std::string_view output,
+                const std::stop_token& stop);
   void fail_job(std::string_view reason);
   void tell(std::string_view news) const;
 

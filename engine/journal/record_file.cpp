@@ -212,6 +212,12 @@ std::uint64_t RecordFile::used_bytes() const {
   return (number("PRAGMA page_count") - number("PRAGMA freelist_count") - fixed_pages) * page_bytes;
 }
 
+std::uint64_t RecordFile::room_bytes() const {
+  std::error_code unknown;
+  const std::uint64_t available = space(path_, unknown).available;
+  return unknown ? UINT64_MAX : available + number("PRAGMA freelist_count") * page_bytes;
+}
+
 bool RecordFile::sweep(std::uint64_t step_bytes) {
   // Removing a record takes about as long as removing this many of its bytes.
   constexpr std::uint64_t least_bytes = 512;

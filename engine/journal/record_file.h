@@ -57,6 +57,9 @@ class RecordFile {
             const Progress& progress = {});
 
   /// Needs no room on the disk. All that was read is synced when this returns.
+  /// Its free pages, and what its file system has left.
+  std::uint64_t room_bytes() const;
+
   void start_writing();
 
   /// Adds a record, which is synced when this returns.

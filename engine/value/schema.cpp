@@ -132,8 +132,10 @@ void Schema::place_entries() {
     distribution_ = {column};
   }
   std::ranges::remove_copy_if(distribution_, std::back_inserter(fixed_columns_), in_key);
-  undivided_ |=
-      options.distribute_by.empty() && options.capacity.value_or(UINT64_MAX) <= max_exact_capacity;
+  // A dead letter stays in its entry's partition.
+  const bool takes_dead_letters = is_bag() && find(dead_letter_failed_at);
+  undivided_ |= !takes_dead_letters && options.distribute_by.empty() &&
+                options.capacity.value_or(UINT64_MAX) <= max_exact_capacity;
   if (distribution_.empty() && !is_bag()) distribution_ = key_;
   if (undivided_) distribution_.clear();
 }

@@ -50,6 +50,9 @@ struct LockOptions {
 
 /// What came of one operation of a batch.
 struct Result {
+  // Written out, since with a defaulted one a vector of results would first be zeroed.
+  Result() noexcept {}
+
   /// Set where the blocking form would have thrown.
   std::optional<Error> error;
   /// The version that the operation wrote, or 0 if it wrote nothing.

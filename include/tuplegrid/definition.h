@@ -58,7 +58,8 @@ struct SpaceOptions {
   /// How long an entry lives after its put, unless the put says otherwise.
   std::optional<Duration> ttl{};
   /// The most entries. Up to 65,536 that is exact, and the space lies on one shard. A larger one,
-  /// or one with `distribute_by`, is shared out evenly, and each shard can be full by itself.
+  /// a dead-letter space, or one with `distribute_by`, is shared out evenly, and each shard can be
+  /// full by itself.
   std::optional<std::uint64_t> capacity{};
   /// What happens at the capacity, and at the member's memory limit.
   Eviction evict = Eviction::none;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tuplegrid/record.h"
+#include "tuplegrid/row_bytes.h"
 #include "tuplegrid/value.h"
 
 namespace tuplegrid {
@@ -72,7 +73,7 @@ class Tuple {
   std::optional<ValueView> find(std::string_view name) const;
 
   std::shared_ptr<const engine::Schema> schema_;
-  std::string row_;
+  engine::RowBytes row_;
   std::vector<std::pair<std::string, Value>> fields_;
 };
 
@@ -118,8 +119,12 @@ using Version = std::uint64_t;
 class Entry {
  public:
   Entry() = default;
-  Entry(Tuple tuple, Version version, std::uint32_t deliveries = 0)
-      : tuple_(std::move(tuple)), version_(version), deliveries_(deliveries) {}
+  Entry(Tuple tuple, Version version) : tuple_(std::move(tuple)), version_(version) {}
+
+  /// For the library: an entry of a stored row.
+  Entry(const std::shared_ptr<const engine::Schema>& schema, std::string_view row, Version version,
+        std::uint32_t deliveries)
+      : tuple_(schema, row), version_(version), deliveries_(deliveries) {}
 
   const Tuple& tuple() const { return tuple_; }
   Key key() const;

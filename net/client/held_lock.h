@@ -9,12 +9,15 @@ namespace tuplegrid::net {
 
 /// What is behind a Lock.
 struct HeldLock {
+  HeldLock(std::shared_ptr<SpaceClient> its_space, std::uint64_t its_token)
+      : space(std::move(its_space)), token(its_token), session(space->link().session()) {}
+
   std::shared_ptr<SpaceClient> space;
   std::optional<Entry> entry;
   /// Set only if there is no entry to have it.
   Key own_key;
-  std::uint64_t token = 0;
-  engine::SessionId session = 0;
+  std::uint64_t token;
+  engine::SessionId session;
   bool ended = false;
 
   /// The lock that an outcome with a token grants.

@@ -10,11 +10,10 @@ using net::Intent;
 using net::OperationCode;
 
 Lock HeldLock::grant(const std::shared_ptr<SpaceClient>& space, const Outcome& outcome) {
-  auto held =
-      std::make_shared<HeldLock>(HeldLock{space, {}, {}, outcome.version, space->link().session()});
+  auto held = std::make_shared<HeldLock>(space, outcome.version);
   const SchemaPointer& schema = space->schema();
   if (outcome.entry.row) {
-    held->entry = outcome.entry.to_entry(schema);
+    outcome.entry.to_entry(schema, held->entry);
   } else if (outcome.key) {
     held->own_key = key_values(engine::KeyRef::alone(outcome.key), *schema);
   }

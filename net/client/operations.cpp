@@ -27,7 +27,7 @@ void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCo
     if (outcome.version != 0) result.lock = HeldLock::grant(space, outcome);
   } else {
     result.version = outcome.version;
-    if (outcome.entry.row) result.entry = outcome.entry.to_entry(schema);
+    if (outcome.entry.row) outcome.entry.to_entry(schema, result.entry);
     if (code <= OperationCode::put_if_absent && schema->is_bag()) {
       result.id = engine::bag_id(outcome.version, partition);
     }

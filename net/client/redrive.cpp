@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "tuplegrid/grid.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 /// The space that has dead letters under this name, or the one whose dead letters it names.
 Definition source_for(const Grid& grid, std::string_view name) {
-  const Definition named = grid.space(name).definition();
+  Definition named = grid.space(name).definition();
   for (SpaceInfo& info : grid.spaces()) {
     if (info.definition.options.dead_letter == name) return std::move(info.definition);
   }
@@ -34,6 +35,25 @@ bool add_move(Transaction& move, const Space& space, const Definition& definitio
   return true;
 }
 
+/// Moves as many as fit.
+std::uint64_t move_letters(const Grid& grid, const Space& space, const Definition& definition,
+                           std::span<Lock> letters) {
+  try {
+    Transaction move = grid.transaction({.pessimistic = true});
+    const auto add = [&](Lock& letter) { return add_move(move, space, definition, letter); };
+    const auto count = std::ranges::count_if(letters, add);
+    move.commit();
+    return count;
+  } catch (const Error& error) {
+    const bool may_fit_in_part =
+        error.code() == ErrorCode::full || error.code() == ErrorCode::too_large;
+    if (!may_fit_in_part || letters.size() == 1) throw;
+  }
+  const std::uint64_t moved =
+      move_letters(grid, space, definition, letters.first(letters.size() / 2));
+  return moved + move_letters(grid, space, definition, letters.subspan(letters.size() / 2));
+}
+
 }  // namespace
 
 std::uint64_t Grid::redrive(std::string_view name, const Filter& filter) const {
@@ -46,11 +66,7 @@ std::uint64_t Grid::redrive(std::string_view name, const Filter& filter) const {
   std::uint64_t moved = 0;
   constexpr std::size_t letters_a_transaction = 256;
   for (std::vector<Lock> batch; !(batch = letters.next_batch(letters_a_transaction)).empty();) {
-    Transaction move = transaction({.pessimistic = true});
-    const auto add = [&](Lock& letter) { return add_move(move, target, source, letter); };
-    const auto count = std::ranges::count_if(batch, add);
-    move.commit();
-    moved += count;
+    moved += move_letters(*this, target, source, batch);
   }
   return moved;
 }

@@ -90,7 +90,7 @@ std::optional<Entry> TransactionClient::run(const SpacePointer& space, const Int
   }
   if (!item.known) read(item);
   if (operation.code == OperationCode::take && item.entry) {
-    item.written = true;
+    item.written = item.was_removed = true;
     return std::exchange(item.entry, std::nullopt);
   }
   if (operation.code == OperationCode::upsert ||
@@ -120,7 +120,7 @@ void TransactionClient::end_lock(const std::shared_ptr<HeldLock>& lock, Operatio
   item.release_delay = std::max(delay, no_wait);
   if (code != OperationCode::complete) return;
   item.entry.reset();
-  item.written = true;
+  item.written = item.was_removed = true;
 }
 
 void TransactionClient::append_step(engine::Buffer& out, const Touch& touch) {
@@ -128,6 +128,7 @@ void TransactionClient::append_step(engine::Buffer& out, const Touch& touch) {
   const engine::Row row = touch.written ? row_of(touch.entry) : engine::Row();
   Operation operation{OperationCode::get, touch.partition, 0, engine::Row(touch.key.data())};
   Terms terms = touch.terms;
+  if (touch.was_removed && row) terms.extras = Terms::Extras::reborn;
   terms.delay = std::max(terms.delay, touch.release_delay);
   if (terms != Terms()) operation.terms_at = reinterpret_cast<const char*>(&terms);
   if (touch.lock) {

@@ -40,6 +40,7 @@ class TransactionClient {
     std::optional<Entry> entry{};
     bool known = false;
     bool written = false;
+    bool was_removed = false;
     Terms terms{};
     std::shared_ptr<HeldLock> lock{};
     bool took_lock = false;

@@ -14,13 +14,15 @@ struct Party {
 };
 using Parties = std::map<ShardId, Party>;
 
-/// Whether the transaction's outcome depends on a commit.
-bool prepare(Parties& parties, const Sender& sender, const Request& request) {
-  Participant::Reach reach;
+void prepare(Parties& parties, const Sender& sender, const Request& request,
+             Participant::Reach& reach) {
+  std::vector<Participant::Growth> growths;
   for (auto& [id, party] : parties) {
     party.participant = (*party.shard)->participant(sender, request, party.steps);
+    reach.sees_uncommitted |= party.participant->sees_uncommitted();
     party.participant->prepare();
     party.participant->add_reach(reach);
+    party.participant->add_growths(growths);
   }
   if (reach.removes_durable && reach.puts_volatile) {
     throw Error(
@@ -29,10 +31,9 @@ bool prepare(Parties& parties, const Sender& sender, const Request& request) {
         "a restart would keep the removal and lose the write");
   }
   for (auto& [id, party] : parties) {
-    if (reach.needs_commit) (*party.shard)->require_writable();
+    if (reach.needs_commit()) (*party.shard)->require_writable();
   }
-  for (auto& [id, party] : parties) party.participant->make_room();
-  return reach.needs_commit;
+  Participant::make_room(std::move(growths));
 }
 
 void commit(Parties& parties, bool needs_commit) {
@@ -65,15 +66,18 @@ void coordinate(Member& member, ShardId home, const Sender& sender, const Reques
   for (auto& [id, party] : parties) {
     if (!party.shard.emplace(member.shard(id))) return sender.refuse(request, grid_closed());
   }
-  bool needs_commit = false;
+  Participant::Reach reach;
   try {
-    if (!failure) needs_commit = prepare(parties, sender, request);
+    if (!failure) prepare(parties, sender, request, reach);
   } catch (const Error& error) {
     failure = error;
   }
-  if (!failure) commit(parties, needs_commit);
-  (*parties[home].shard)
-      ->reply(sender, request, failure ? Reply::of(*failure) : Reply(), needs_commit);
+  const ShardThread::Visit& shard = *parties[home].shard;
+  const bool waits = failure ? reach.sees_uncommitted : reach.needs_commit();
+  if (!failure) commit(parties, waits);
+  // A refusal may rest on another shard's write, and a later commit is safe only after that one.
+  if (failure && waits) shard->begin_bundle(0);
+  shard->reply(sender, request, failure ? Reply::of(*failure) : Reply(), waits);
 }
 
 }  // namespace tuplegrid::net

@@ -61,7 +61,7 @@ std::unique_ptr<Committer> JournalThread::attach(ShardThread& shard) {
 void JournalThread::submit(std::size_t shard, Commit& commit) {
   std::unique_lock lock(mutex_);
   awaited_ += commit.bundle;
-  queue_.push_back({shard, std::move(commit)});
+  queue_.push_back({shard, std::exchange(commit, {})});
   if (!spare_buffers_.empty()) {
     commit.changes = std::move(spare_buffers_.back());
     spare_buffers_.pop_back();
@@ -192,6 +192,8 @@ void JournalThread::tidy() {
     tidying_ = records.shrink(3 * live + options_.slack_bytes);
     return;
   }
+  // A copy that can't be finished would only use up what room is left for writes.
+  if (records.room_bytes() < live + live / 4) return;
   checkpoint_ = {records.last() + 1, shard_count_};
   for (ShardThread* thread : shards_) {
     if (const auto shard = thread->enter()) shard->start_checkpoint();

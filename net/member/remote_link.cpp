@@ -57,9 +57,9 @@ std::unique_ptr<Link> RemoteLink::new_session(const GridOptions& options) {
   return std::make_unique<RemoteLink>(address_, options);
 }
 
-void RemoteLink::on_new_session(std::function<void()> notify) {
+void RemoteLink::on_new_session(const std::function<void()>& notify) {
   const std::lock_guard lock(mutex_);
-  on_new_session_ = std::move(notify);
+  on_new_session_ = notify;
 }
 
 void RemoteLink::outlast(const std::function<void()>& farewell) {

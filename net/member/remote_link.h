@@ -29,7 +29,7 @@ class RemoteLink final : public Link, Attachment::Listener {
 
   engine::SessionId session() const override { return session_; }
   std::size_t shard_count() const override { return shard_count_; }
-  void on_new_session(std::function<void()> notify) override;
+  void on_new_session(const std::function<void()>& notify) override;
   void outlast(const std::function<void()>& farewell) override;
   void call(std::span<Call> calls) override;
   void start(ShardId shard, const Request& request, ReplyHandler handler) override;

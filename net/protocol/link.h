@@ -80,7 +80,7 @@ class Link {
   virtual std::size_t shard_count() const = 0;
 
   /// Sets what is called, with a lock held, once the link has begun a new session by itself.
-  virtual void on_new_session(std::function<void()> /*notify*/) {}
+  virtual void on_new_session(const std::function<void()>& /*notify*/) {}
 
   /// Calls `farewell`, and waits until the connection, if there is one, has been lost since.
   virtual void outlast(const std::function<void()>& farewell) { farewell(); }

@@ -38,8 +38,9 @@ enum class UpdateMode : char { keep, set, add };
 
 /// How long something lasts, and when it starts. Zero means the default.
 struct Terms {
-  /// Whether a new row keeps the entry's delivery count, times and owner.
-  enum class Extras : std::uint32_t { as_usual, kept, renewed };
+  /// Whether a new row keeps the entry's delivery count, times and owner. After a transaction's
+  /// take, it is `reborn`: it doesn't keep the entry's age either.
+  enum class Extras : std::uint32_t { as_usual, kept, renewed, reborn };
 
   Duration life{};
   Duration delay{};

@@ -178,10 +178,11 @@ Effect KeyExecutor::put_effect(const Attempt& attempt, Row row, const Extras* ke
   }
   Effect effect = space_.effect(EffectKind::put, operation.key);
   effect.row = row;
-  effect.order = stored != nullptr ? stored->order
-                                   : space_.store().next_stamp(space_.scheduler().recently(),
-                                                               operation.partition);
   const Terms terms = operation.terms();
+  const bool keeps_age = stored != nullptr && terms.extras != Terms::Extras::reborn;
+  effect.order =
+      keeps_age ? stored->order
+                : space_.store().next_stamp(space_.scheduler().recently(), operation.partition);
   const bool keeps = terms.extras == Terms::Extras::as_usual ? kept != nullptr
                                                              : terms.extras == Terms::Extras::kept;
   if (!keeps || stored == nullptr) {

@@ -11,13 +11,16 @@ Ledger::Ledger(std::unique_ptr<engine::Store> store, std::unique_ptr<Committer> 
       committer_(std::move(committer)),
       by_key_(committer_ ? key_buckets : 0) {}
 
-Ticket Ledger::record(const engine::Change& change, bool kept) {
+Ticket Ledger::record(const engine::Change& change, bool kept, Ticket undone_with) {
   if (change.sequence % engine::unrecorded_versions == 0) {
     engine::append_version_mark(open_commit().changes, change.version());
     engine::append_version_mark(open_.irrevocable, change.version());
   }
   const bool defines = change.effects.front().kind >= engine::EffectKind::define;
-  if (!kept && !keeps_all_) return 0;
+  if (!kept && !keeps_all_) {
+    if (undone_with > gate_.committed() && !failure()) make_undoable(change, undone_with);
+    return 0;
+  }
   engine::Buffer& changes = open_commit().changes;
   const std::size_t size_before = changes.size();
   append_change(changes, change);
@@ -26,10 +29,16 @@ Ticket Ledger::record(const engine::Change& change, bool kept) {
   if (failure() && !defines) return 0;
   last_ = open_.ticket;
   if (defines) return definitions_ = last_;
-  undo_.record(last_, *store_, change);
-  for (const engine::Effect& effect : change.effects)
-    by_key_[effect.key.hash() % key_buckets] = last_;
+  make_undoable(change, last_);
   return last_;
+}
+
+void Ledger::make_undoable(const engine::Change& change, Ticket ticket) {
+  undo_.record(ticket, *store_, change);
+  for (const engine::Effect& effect : change.effects) {
+    Ticket& covering = by_key_[effect.key.hash() % key_buckets];
+    covering = std::max(covering, ticket);
+  }
 }
 
 void Ledger::submit_open_commit() {

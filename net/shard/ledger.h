@@ -27,12 +27,13 @@ class Ledger {
   };
 
   /// Only a change that is `kept` is committed. While there is a `failure`, no change may be kept
-  /// but for a definition, or the end of a lock or of an entry's life.
+  /// but for a definition, or the end of a lock or of an entry's life. Any other change is undone
+  /// if the commit `undone_with` fails.
   Written write(engine::PartitionId partition, engine::Origin origin,
-                std::span<const engine::Effect> effects, bool kept) {
+                std::span<const engine::Effect> effects, bool kept, Ticket undone_with = 0) {
     engine::Change change = store_->next_change(partition, origin);
     change.effects = effects;
-    const Ticket ticket = committer_ ? record(change, kept) : 0;
+    const Ticket ticket = committer_ ? record(change, kept, undone_with) : 0;
     store_->apply(change);
     return {change.version(), ticket};
   }
@@ -58,7 +59,7 @@ class Ledger {
   /// Makes the open commit part of a transaction's (see `Commit::bundle`). All its changes are then
   /// kept, so that they can all be undone.
   void begin_bundle(int bundle) {
-    if (!committer_) return;
+    if (!committer_ || failure()) return;
     open_commit().bundle = bundle;
     last_ = open_.ticket;
     keeps_all_ = true;
@@ -81,7 +82,8 @@ class Ledger {
  private:
   static constexpr std::size_t key_buckets = 8192;
 
-  Ticket record(const engine::Change& change, bool kept);
+  Ticket record(const engine::Change& change, bool kept, Ticket undone_with);
+  void make_undoable(const engine::Change& change, Ticket ticket);
   void submit_open_commit();
 
   std::unique_ptr<engine::Store> store_;

@@ -91,7 +91,8 @@ std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target,
     values[0] = engine::bag_id(space_.next_version(target.partition), target.partition);
     require_fields(to, values);
     append_row(row, values);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::full) retry_later();
     return std::nullopt;
   }
   const engine::Row letter(row.data());
@@ -107,9 +108,9 @@ std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target,
 }
 
 void LockKeeper::revoke(const std::string& key, Version token, std::string_view reason) {
-  const auto lock = space_.data().locks().find(key);
-  if (lock == space_.data().locks().end() || lock->second.token != token) return;
   const auto key_ref = engine::KeyRef::alone(engine::Row(key.data()));
+  const auto lock = space_.data().locks().find(key_ref);
+  if (lock == space_.data().locks().end() || lock->second.token != token) return;
   const engine::Stored* const stored = space_.table().find(key_ref);
   hand_back({key_ref, lock->second.partition, stored, {lock->second.holder, 0}},
             stored != nullptr ? space_.table().extras(*stored) : engine::Extras(), reason);
@@ -119,20 +120,28 @@ void LockKeeper::revoke(const std::string& key, Version token, std::string_view 
 void LockKeeper::end_session(engine::SessionId session) {
   std::vector<std::pair<Version, std::string>> held;
   for (const auto& [key, lock] : space_.data().locks()) {
-    if (lock.holder == session) held.emplace_back(lock.token, key);
+    if (lock.holder == session) held.emplace_back(lock.token, key.bytes());
   }
   std::ranges::sort(held);
   for (const auto& [token, key] : held) revoke(key, token, "its holder's session ended");
 }
 
+void LockKeeper::retry_later() {
+  if (!std::exchange(will_retry_, true)) space_.scheduler().after(retry_, std::chrono::seconds(1));
+}
+
 void LockKeeper::move_spent(std::string_view reason) {
   const auto& spent = space_.data().agenda().spent();
-  for (const engine::RowId id : std::vector(spent.begin(), spent.end())) {
+  // Once the dead-letter space has proved full, the rest can wait for the next try.
+  will_retry_ = false;
+  for (auto next = spent.begin(); next != spent.end() && !will_retry_;) {
+    const engine::RowId id = *next;
     const engine::Stored& stored = *space_.table().at(id);
     const std::string key = space_.key_of(stored).bytes();
     move_to_dead_letters(
         {engine::KeyRef::alone(engine::Row(key.data())), stored.partition, &stored, {}},
         space_.table().extras(stored).deliveries, reason);
+    next = spent.upper_bound(id);
   }
 }
 

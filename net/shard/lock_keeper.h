@@ -10,6 +10,8 @@
 
 namespace tuplegrid::net {
 
+inline constexpr std::string_view unrecorded_reason = "its last delivery ended without complete()";
+
 /// The life of a space's locks: granting them, their leases, and what becomes of an entry whose
 /// lock ends without `complete`. It comes back, perhaps later, or it has had its last delivery and
 /// moves to the dead-letter space.
@@ -49,6 +51,7 @@ class LockKeeper {
   void move_spent(std::string_view reason);
 
  private:
+  void retry_later();
   void revoke(const std::string& key, Version token, std::string_view reason);
   std::optional<Version> move_to_dead_letters(const Target& target, std::uint32_t deliveries,
                                               std::string_view reason);
@@ -57,6 +60,8 @@ class LockKeeper {
   std::function<void(const std::string&)> on_freed_;
   ServedSpace* dead_letters_ = nullptr;
   absl::flat_hash_map<std::string, std::unique_ptr<Job>> leases_;
+  bool will_retry_ = false;
+  Job retry_{[this] { move_spent(unrecorded_reason); }};
 };
 
 }  // namespace tuplegrid::net

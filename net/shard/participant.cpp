@@ -1,8 +1,8 @@
 #include "net/shard/participant.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <map>
 
 namespace tuplegrid::net {
@@ -34,16 +34,10 @@ void Participant::prepare() {
   }
 }
 
-void Participant::make_room() {
-  struct Growth {
-    ServedSpace* space = nullptr;
-    std::int64_t entries = 0;
-    std::int64_t bytes = 0;
-    absl::InlinedVector<const engine::Stored*, 4> touched;
-  };
-  std::map<engine::SpaceId, Growth> growths;
+void Participant::add_growths(std::vector<Growth>& growths) const {
+  std::map<engine::SpaceId, Growth> by_space;
   for (const Intent& intent : intents_) {
-    Growth& growth = growths[intent.space.schema().id()];
+    Growth& growth = by_space[intent.space.schema().id()];
     growth.space = &intent.space;
     growth.touched.push_back(intent.stored);
     const engine::Row row = intent.new_row();
@@ -52,10 +46,29 @@ void Participant::make_room() {
       --growth.entries, growth.bytes -= std::ssize(intent.stored->row().bytes());
     }
   }
-  for (const auto& [id, growth] : growths) {
-    growth.space->make_room(std::max<std::int64_t>(growth.entries, 0),
-                            std::max<std::int64_t>(growth.bytes, 0), growth.touched);
+  for (auto& [id, growth] : by_space) growths.push_back(std::move(growth));
+}
+
+void Participant::make_room(std::vector<Growth> growths) {
+  // What one space frees pays for another, so that a full member can still turn jobs into results.
+  std::int64_t freed = 0;
+  for (const Growth& growth : growths) freed -= std::min<std::int64_t>(growth.bytes, 0);
+  // Those that can only refuse go before those that evict.
+  std::ranges::stable_partition(growths, [](const Growth& growth) {
+    return growth.space->options().evict == Eviction::none;
+  });
+  for (const Growth& growth : growths) {
+    const std::int64_t bytes = std::max<std::int64_t>(growth.bytes, 0);
+    const std::int64_t paid = std::min(bytes, freed);
+    freed -= paid;
+    growth.space->make_room(std::max<std::int64_t>(growth.entries, 0), bytes - paid,
+                            growth.touched);
   }
+}
+
+bool Participant::sees_uncommitted() const {
+  return std::ranges::any_of(intents_,
+                             [](const Intent& intent) { return intent.space.has_uncommitted(); });
 }
 
 void Participant::add_reach(Reach& reach) const {
@@ -63,9 +76,9 @@ void Participant::add_reach(Reach& reach) const {
     const bool is_volatile = intent.space.options().is_volatile;
     reach.removes_durable |= !is_volatile && intent.removes();
     reach.puts_volatile |= is_volatile && intent.new_row();
-    reach.needs_commit |= intent.space.has_uncommitted() ||
-                          (!is_volatile && intent.operation.code != OperationCode::get);
+    reach.writes_durable |= !is_volatile && intent.operation.code != OperationCode::get;
   }
+  reach.sees_uncommitted |= sees_uncommitted();
 }
 
 void Participant::commit() {

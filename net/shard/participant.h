@@ -18,16 +18,31 @@ class Participant {
   /// Throws what the transaction fails with.
   void prepare();
 
-  /// Throws `full`. It may evict, so it comes once nothing else can fail the transaction.
-  void make_room();
+  /// What it adds to one space on this shard, or frees there.
+  struct Growth {
+    ServedSpace* space = nullptr;
+    std::int64_t entries = 0;
+    std::int64_t bytes = 0;
+    std::vector<const engine::Stored*> touched{};
+  };
+  void add_growths(std::vector<Growth>& growths) const;
+
+  /// For all participants at once. Throws `full`. It may evict, so it comes once nothing else can
+  /// fail the transaction.
+  static void make_room(std::vector<Growth> growths);
 
   /// What it does to spaces that are durable, and to those that aren't.
   struct Reach {
     bool removes_durable = false;
     bool puts_volatile = false;
-    /// It writes a durable space, or has looked at one that has writes which aren't yet safe.
-    bool needs_commit = false;
+    bool writes_durable = false;
+    bool sees_uncommitted = false;
+
+    bool needs_commit() const { return writes_durable || sees_uncommitted; }
   };
+
+  /// Whether one of its spaces has writes that aren't yet safe.
+  bool sees_uncommitted() const;
   void add_reach(Reach& reach) const;
 
   void commit();

@@ -65,7 +65,9 @@ class ServedSpace {
   Version write(engine::PartitionId partition, engine::Origin origin,
                 std::span<const engine::Effect> effects, ServedSpace* other = nullptr) {
     const bool kept = kept_ || (other != nullptr && other->kept_);
-    const auto [version, ticket] = services_.ledger.write(partition, origin, effects, kept);
+    // A volatile space that was in a transaction with a durable one shares its fate for a moment.
+    const auto [version, ticket] =
+        services_.ledger.write(partition, origin, effects, kept, last_ticket_);
     written(ticket);
     if (other != nullptr) other->written(ticket);
     return version;

@@ -40,6 +40,8 @@ class Sessions {
     return *found->second;
   }
 
+  bool has(engine::SessionId id) const { return sessions_.contains(id); }
+
   void end(engine::SessionId id, const Error& why);
 
   /// For the end of the shard: every caller that waits is told, and no entry is touched.

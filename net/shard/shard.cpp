@@ -7,8 +7,6 @@
 namespace tuplegrid::net {
 namespace {
 
-constexpr std::string_view unrecorded_reason = "its last delivery ended without complete()";
-
 bool is_about_a_space(Verb verb) { return verb >= Verb::operate && verb <= Verb::close; }
 bool anyone(const Caller& /*caller*/) { return true; }
 
@@ -214,6 +212,12 @@ void Shard::commit_failed(const Error& why) {
     for (Handle* handle : sessions_.handles_on(desk->space())) handle->roll_back(why);
   }
   ledger_.roll_back();
+  // That may have brought back the ephemeral entries of a session that has ended.
+  for (const auto& [id, desk] : desks_) {
+    for (const engine::SessionId owner : desk->space().data().agenda().owners()) {
+      if (!sessions_.has(owner)) desk->end_session(owner, why);
+    }
+  }
 }
 
 void Shard::resume() {

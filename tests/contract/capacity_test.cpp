@@ -115,6 +115,21 @@ TEST_P(MemoryLimit, RefusesWritesUntilTakesMakeRoom) {
   EXPECT_EQ(successor.count(), most_items / 2U);
 }
 
+TEST_P(MemoryLimit, LetsAJobBecomeASmallerResult) {
+  const auto tight = deploy(GetParam().kind, {.max_memory_bytes = limit_bytes});
+  const Grid session = tight->connect();
+  const Space jobs = session.create("jobs", item_fields);
+  const Space results = session.create("results", item_fields);
+  put_heavy(jobs, 2 * most_items);
+  ASSERT_THROW(for (Id id = 1; id < 100'000; ++id) results.put(Item{-id}), Error);
+  Lock job = lock_next(jobs);
+  Transaction done = session.transaction();
+  done.complete(job);
+  done.put(results, Item{1});
+  done.commit();
+  EXPECT_TRUE(results.get(1));
+}
+
 TEST_P(MemoryLimit, EvictsOnlyFromASpaceThatAllowsIt) {
   const auto tight = deploy(GetParam().kind, {.max_memory_bytes = limit_bytes});
   const Grid session = tight->connect();

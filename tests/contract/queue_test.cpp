@@ -165,6 +165,29 @@ TEST_P(DeadLetters, StayWhenTheirSpaceIsFull) {
   EXPECT_EQ(counts_of(grid, "jobs"), Counts{.undeliverable = 1});
 }
 
+TEST_P(DeadLetters, NeverPassTheirCapacityAndMoveOnceThereIsRoom) {
+  const Space dead = grid.create("dead", "id INTEGER, _failed_at TIMESTAMP", {.capacity = 3});
+  const Space jobs =
+      grid.create("jobs", "id INTEGER PRIMARY KEY", {.max_deliveries = 1, .dead_letter = "dead"});
+  for (Id id = 1; id <= 5; ++id) jobs.put({{"id", id}});
+  for (Id id = 1; id <= 5; ++id) lock_next(jobs).fail("no");
+  EXPECT_LE(dead.count(), 3U);
+  std::uint64_t letters = 0;
+  EXPECT_TRUE(eventually([&] { return (letters += dead.clear()) == 5; }));
+  EXPECT_EQ(jobs.count(), 0U);
+}
+
+TEST_P(DeadLetters, GoBackForAsLongAsTheyFit) {
+  const Space jobs =
+      grid.create("jobs", item_fields, {.capacity = 4, .max_deliveries = 1, .dead_letter = "dead"});
+  fill(jobs, 1, 4);
+  for (Id id = 1; id <= 4; ++id) lock_next(jobs).fail("no");
+  jobs.put(Item{9});
+  EXPECT_ERROR(full, "jobs", grid.redrive("jobs"));
+  EXPECT_EQ(jobs.count(), 4U);
+  EXPECT_EQ(grid.space("dead").count(), 1U);
+}
+
 TEST_P(DeadLetters, GetTheFieldsThatTheirSourceGains) {
   const Space jobs = grid.create("jobs", "id INTEGER", one_try);
   grid.alter("jobs", {.add_fields = "note TEXT"});

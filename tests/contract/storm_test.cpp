@@ -26,7 +26,8 @@ Update add(std::int64_t amount) { return {.add = {{"size", amount}}}; }
 class Storm : public Contract {
  protected:
   /// Does round 1, 2 and so on for as long as the storm lasts, on a thread of its own.
-  void repeat(std::function<void(Id round)> step, std::function<void(Id rounds)> check = {}) {
+  void repeat(const std::function<void(Id round)>& step,
+              const std::function<void(Id rounds)>& check = {}) {
     callers.emplace_back([this, step, check] {
       Id rounds = 0;
       while (!calm) step(++rounds);

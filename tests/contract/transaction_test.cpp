@@ -180,6 +180,32 @@ TEST_P(Transactions, TreatTimesAsPutAndUpdateDo) {
   }
 }
 
+TEST_P(Transactions, ThatRemoveAKeyAndPutItAgainMakeANewEntry) {
+  const Space queue = grid.create("queue", item_fields, {.capacity = 10});
+  fill(queue, 1, 3);
+  Lock second = queue.lock(2).value();
+  Transaction transaction = grid.transaction();
+  transaction.take(queue, 1);
+  transaction.put(queue, Item{1});
+  transaction.complete(second);
+  transaction.put(queue, Item{2});
+  transaction.commit();
+  Browser browser = queue.take_browser();
+  EXPECT_EQ(drain(browser), (Ids{3, 1, 2}));
+}
+
+TEST_P(Transactions, ThatAreRefusedAsFullEvictNothing) {
+  const Space cache = grid.create("cache", item_fields, {.capacity = 1, .evict = Eviction::lru});
+  const Space full = grid.create("full", item_fields, {.capacity = 1});
+  Transaction transaction = grid.transaction();
+  for (const Space& space : {cache, full}) {
+    space.put(Item{1});
+    transaction.put(space, Item{2});
+  }
+  EXPECT_ERROR(full, "full", transaction.commit());
+  EXPECT_EQ(matching(cache), Ids{1});
+}
+
 TEST_P(Transactions, WakeThoseWhoWaitForWhatTheyPut) {
   Background by_key([&] { EXPECT_TRUE(items.take(1, patience)); });
   Background by_filter([&] { EXPECT_TRUE(items.take_any("id = 2", patience)); });

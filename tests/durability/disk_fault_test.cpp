@@ -227,6 +227,38 @@ TEST_P(DiskFaults, ATransactionInDoubtIsUndoneWhole) {
   EXPECT_EQ(items.count() + fleeting.count(), 0);
 }
 
+TEST_P(DiskFaults, LeaveNoVolatileJobLockedForACallerWhoWasNeverTold) {
+  const Grid grid = open();
+  const Space items = grid.create("items", item_fields);
+  const Space jobs = grid.create("jobs", item_fields, {.is_volatile = true, .capacity = 9});
+  fill(jobs, 1, 2);
+  Transaction transaction = grid.transaction();
+  transaction.take(jobs, 1);
+  transaction.put(items, {{"id", 1}});
+  disk.start(Fault::stall);
+  Background commit([&] { EXPECT_ERROR(outcome_unknown, "journal.db", transaction.commit()); });
+  ASSERT_TRUE(eventually([&] { return disk.has_struck(); }));
+  const Mailbox<Results> locked;
+  jobs.batch().lock(2).run(locked);
+  disk.start(Fault::failed_sync);
+  commit.join();
+  EXPECT_TRUE(is_error(locked.next().at(0).error, ErrorCode::outcome_unknown));
+  mend();
+  EXPECT_EQ(ids_of(jobs.lock_browser().next_batch(9, no_wait)), (Ids{1, 2}));
+}
+
+TEST_P(DiskFaults, BringBackNoEphemeralEntryWhoseSessionHasEnded) {
+  const Grid grid = open();
+  const Space items = grid.create("items", item_fields);
+  Grid passing = grid.new_session();
+  passing.space("items").put({{"id", 1}}, {.ephemeral = true});
+  disk.start(Fault::failed_sync);
+  passing.close();
+  ASSERT_TRUE(eventually([&] { return disk.has_struck(); }));
+  mend();
+  EXPECT_EQ(items.count(), 0U);
+}
+
 TEST_P(DiskFaults, ADefinitionInDoubtIsSettledBeforeWritesResume) {
   Grid grid = open();
   const Space items = grid.create("items", item_fields);

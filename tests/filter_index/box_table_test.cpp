@@ -27,7 +27,8 @@ std::string path(int number) { return fmt::format("/a/long/shared/prefix/{:05}",
 
 std::vector<Family> families() {
   const auto family = [](std::string name, const char* text, auto parameters, Reading reading) {
-    return Family{name, [=](int n) { return Filter(std::string(text), parameters(n)); }, reading};
+    return Family{std::move(name), [=](int n) { return Filter(std::string(text), parameters(n)); },
+                  std::move(reading)};
   };
   const auto number = [](int n) { return Key{n}; };
   const auto pair = [](int n) { return Key{n, n + 1}; };
