@@ -31,7 +31,8 @@ class MemoryShare {
     reported_ = store_.bytes();
   }
 
-  bool has_room(std::size_t bytes) const {
+  bool has_room(std::size_t bytes) {
+    report();
     return budget_->used_bytes.load(std::memory_order_relaxed) + unreported() + bytes <=
            limit_bytes();
   }

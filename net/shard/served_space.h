@@ -27,7 +27,7 @@ struct Caller {
 struct ShardServices {
   Ledger& ledger;
   Scheduler& scheduler;
-  const MemoryShare& memory;
+  MemoryShare& memory;
 };
 
 /// A space as the shard's request handlers see it: they read it, write it and reply through this.

@@ -97,8 +97,7 @@ TEST_P(MemoryLimit, RefusesWritesUntilTakesMakeRoom) {
   const Results results = put_heavy(space, 2 * most_items);
   const auto stored = std::ranges::count_if(results, [](auto& result) { return !result.error; });
   EXPECT_GT(stored, most_items * 3 / 4);
-  // A shard learns of the others' growth only after their requests.
-  EXPECT_LE(stored, most_items * 5 / 4);
+  EXPECT_LE(stored, most_items);
   EXPECT_EQ(space.count(), static_cast<std::uint64_t>(stored));
   const Item huge{0, 0, std::string(20 * ballast_bytes, 'x')};
   EXPECT_ERROR(full, "max-memory", space.put(huge));
