@@ -32,6 +32,10 @@ function(tuplegrid_part name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC ${ARGN})
+  # The same objects go into programs and into shared objects, such as the Python module. With no
+  # symbol open to replacement, they are inlined and called as directly as in a program.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 # Generates FOLDER/NAME_generated.h from the calling folder's NAME.fbs.
