@@ -38,14 +38,15 @@ std::string_view to_string(ErrorCode code) {
                                 "disk_failed",
                                 "damaged",
                                 "full",
-                                "conflict"};
+                                "conflict",
+                                "moved"};
   const std::size_t index = static_cast<std::size_t>(code) - 1;
   return index < names.size() ? names[index] : "unknown";
 }
 
 std::string_view to_string(EventKind kind) {
-  constexpr std::array names = {"initial", "synced", "put",   "leave", "take",
-                                "expire",  "evict",  "stale", "reset"};
+  constexpr std::array names = {"initial", "synced", "put",    "leave", "take", "expire",
+                                "evict",   "seed",   "unseed", "stale", "reset"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -24,6 +24,14 @@ enum class TimeScope : std::uint8_t {
   snapshot,     ///< The entries there now, each at most once. Never waits.
 };
 
+enum class Distribution : std::uint8_t {
+  all,
+  /// SEEDED: only the entries whose primary copy this process holds, which it reads with no network
+  /// hop. With time scope ALL that includes those that it gains later, and a SNAPSHOT throws
+  /// `moved` if its share changes. In a process that doesn't seed the space, it is an error.
+  seeded,
+};
+
 struct BrowserOptions {
   TimeScope scope = TimeScope::all;
   /// Fields, each with an optional ASC or DESC: "priority DESC, due". NULL is the lowest value.
@@ -33,6 +41,7 @@ struct BrowserOptions {
   Duration timeout = forever;
   /// LOCK browsers: how long each lock lasts unless it is extended.
   std::optional<Duration> lease{};
+  Distribution distribution = Distribution::all;
 };
 
 /// A continuously updated iterator. What it returns exists and matches at an instant inside that

@@ -76,6 +76,10 @@ struct SpaceOptions {
   /// the space lies on one shard.
   std::string serial_by{};
 
+  /// In a cluster, the members that seed this group hold the space. Spaces of one group with equal
+  /// distribution values share a partition.
+  std::string group = "default";
+
   bool operator==(const SpaceOptions&) const = default;
 };
 
@@ -106,6 +110,10 @@ struct SpaceInfo {
   std::uint64_t locked = 0;
   /// Their last delivery failed, and the dead-letter space couldn't take them.
   std::uint64_t undeliverable = 0;
+  /// What its entries and indexes take.
+  std::uint64_t bytes = 0;
+  /// Puts, takes, locks and other changes, since the members that hold it started.
+  std::uint64_t changes = 0;
 };
 
 /// The fields and key as SQL, in the form that `Grid::create` takes.

@@ -30,6 +30,7 @@ enum class ErrorCode : std::uint8_t {
   damaged,               ///< Stored data is damaged, or of a newer format. It was left as it is.
   full,                  ///< The space is at its capacity, or the member at its memory limit.
   conflict,  ///< Another got in a transaction's way. It had no effect, and may be retried.
+  moved,     ///< The share of a SEEDED SNAPSHOT browser changed.
 };
 
 /// The code as it is spelt above.

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tuplegrid/cluster.h"
 #include "tuplegrid/definition.h"
 #include "tuplegrid/space.h"
 #include "tuplegrid/transaction.h"
@@ -66,8 +67,17 @@ class Grid {
   static Grid open(const std::filesystem::path& folder, const MemberOptions& member = {},
                    const GridOptions& options = {});
 
-  /// A served grid, at the first of "HOST:PORT[,HOST:PORT…]" that answers. Throws `unavailable`.
+  /// A served grid, at the first of "HOST:PORT[,HOST:PORT…]" that answers. One member's address
+  /// leads to all of a cluster. Throws `unavailable`.
   static Grid connect(std::string_view addresses, const GridOptions& options = {});
+
+  /// Makes this process a member of a cluster, on a free port of loopback, and gives a session that
+  /// reaches its own partitions with no network hop. It leaves, in order, when its last session
+  /// ends. Only a member with a folder can seed spaces that aren't volatile. For more settings, use
+  /// a `Server`. Throws `unavailable` if etcd can't be used.
+  static Grid join(const ClusterOptions& cluster,
+                   const std::optional<std::filesystem::path>& folder = {},
+                   const GridOptions& options = {});
 
   explicit Grid(std::shared_ptr<net::Client> client);
   Grid(Grid&& other) noexcept = default;
@@ -103,6 +113,18 @@ class Grid {
 
   /// Names this client in the grid. It changes when the session is lost.
   std::uint64_t session_id() const;
+
+  GridStatus status() const;
+
+  /// Gives the members and clients that are there, `synced`, and then their joins and leaves.
+  MemberListener listen_to_members(std::function<void(const MemberEvent&)> callback) const;
+
+  /// Sets how many backups each partition of a cluster's group has: 0 to 7, and 1 until it is set.
+  void set_backups(std::string_view group, unsigned backups) const;
+
+  /// Gives up the group's partitions that have no copy on a running member, and gives their number.
+  /// They serve again, empty or from what a member has left of an earlier copy.
+  std::size_t accept_loss(std::string_view group) const;
 
   /// Writes every definition, and the entries of the spaces that aren't volatile, as of one
   /// instant, into a new file on this machine. Writers don't wait.

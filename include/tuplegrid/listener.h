@@ -26,6 +26,8 @@ enum class EventKind : std::uint8_t {
   take,     ///< A matching entry was removed.
   expire,   ///< The same, because its time to live ran out.
   evict,    ///< The same, to make room.
+  seed,     ///< SEEDED: this member gained the entry's partition.
+  unseed,   ///< SEEDED: it gave the partition up.
   stale,    ///< The connection is lost, so your map may be behind. `synced` follows once it isn't.
   reset,    ///< Events were missed. Clear your map: the stream starts again.
 };
@@ -61,6 +63,7 @@ struct ListenOptions {
   Executor executor{};
   /// Listeners: told of the error that ended the listener. By default it goes to the grid's log.
   std::function<void(const Error&)> on_error{};
+  Distribution distribution = Distribution::all;
 };
 
 /// Calls back for each event, in order, until it is closed or fails. A callback may call the grid.

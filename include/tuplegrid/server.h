@@ -8,6 +8,7 @@
 #include <string>
 
 #include "tuplegrid/grid.h"
+#include "tuplegrid/statistics.h"
 
 namespace tuplegrid {
 
@@ -29,6 +30,10 @@ struct ServerOptions {
   /// Is called, on one of the server's threads, when a client asks it to end. It should have the
   /// server destroyed by another thread.
   std::function<void()> on_shutdown{};
+  /// Makes it a member of a cluster. It then hands its partitions over before it ends.
+  std::optional<ClusterOptions> cluster{};
+  /// Is told, like `on_shutdown`, that a member has stopped serving because etcd was wiped.
+  std::function<void(const Error&)> on_failure{};
 };
 
 /// A grid that `Grid::connect` can reach. It serves on threads of its own until it is destroyed.
@@ -43,6 +48,8 @@ class Server {
 
   /// A session inside this process, which doesn't go through the network.
   Grid grid(const GridOptions& options = {}) const;
+
+  Statistics statistics(const StatisticsOptions& options = {}) const;
 
  private:
   std::unique_ptr<net::Acceptor> acceptor_;

@@ -96,6 +96,13 @@ class Space {
                   const ListenOptions& options = {}) const;
   EventBrowser event_browser(const Filter& filter = {}, const ListenOptions& options = {}) const;
 
+  /// Has this process, which must have joined the cluster, hold a share of the space's group from
+  /// now on. A grid inside one process holds all of it anyway.
+  void seed() const;
+
+  /// Waits until at least this many seeders share the space evenly. False after the timeout.
+  bool wait_for_seeders(std::size_t count, Duration timeout = forever) const;
+
  private:
   friend class Transaction;
   std::shared_ptr<net::SpaceClient> client_;
