@@ -16,7 +16,7 @@ void ConflatedQueue::push(std::string key, const EventRecord& event, engine::Row
   Pending& pending = *slot->second;
   const engine::Row known =
       pending.known_row.empty() ? engine::Row() : engine::Row(pending.known_row.data());
-  if (!known && event.kind != EventKind::put) {
+  if (!known && event.kind != EventKind::put && event.kind != EventKind::seed) {
     // The entry came and went unseen.
     order_.pop_back();
     by_key_.erase(slot);

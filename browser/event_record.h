@@ -21,7 +21,8 @@ struct EventRecord {
   static EventRecord read(engine::Reader& reader) {
     const auto header = reader.get<std::uint8_t>();
     const auto kind = static_cast<EventKind>(header >> 1);
-    if (kind > EventKind::evict) throw Error(ErrorCode::protocol, "an event is of an unknown kind");
+    if (kind > EventKind::unseed)
+      throw Error(ErrorCode::protocol, "an event is of an unknown kind");
     return {kind, engine::EntryRecord::read(reader),
             (header & 1) != 0 ? read_row(reader) : engine::Row()};
   }

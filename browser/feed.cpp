@@ -7,21 +7,57 @@ namespace {
 
 EventKind kind_of_removal(engine::EffectKind kind) {
   if (kind == engine::EffectKind::expire) return EventKind::expire;
+  if (kind == engine::EffectKind::unseed) return EventKind::unseed;
   return kind == engine::EffectKind::evict ? EventKind::evict : EventKind::take;
 }
 
 }  // namespace
 
-Feed::Feed(Followers& followers, const PredicatePointer& predicate, TimeScope scope, bool conflate,
-           std::function<void()> on_news)
-    : space_(followers.space()), on_news_(std::move(on_news)) {
+Feed::Feed(Followers& followers, const PredicatePointer& predicate, const Share& share,
+           TimeScope scope, bool conflate, std::function<void()> on_news)
+    : store_(followers.store()), space_(followers.space()), on_news_(std::move(on_news)) {
   if (conflate) conflated_ = std::make_unique<ConflatedQueue>();
+  if (!share.partitions.all())
+    partitions_ = std::make_unique<engine::PartitionSet>(share.partitions);
+  if (!share.bookmarks.empty()) replay(*predicate, share.bookmarks);
   if (scope != TimeScope::snapshot) subscription_ = followers.subscribe(predicate, *this);
-  if (scope == TimeScope::new_entries) return;
+  if (scope == TimeScope::new_entries || synced_) return;
   start_ = followers.now();
   snapshot_ = std::make_unique<Snapshot>(
-      followers, predicate, start_,
+      followers, predicate, share.partitions, start_,
       [this](const auto& stored, const auto& extras) { add_initial(stored, extras); });
+}
+
+void Feed::replay(const engine::Predicate& predicate, std::span<const Version> since) {
+  std::vector<engine::ValueChange> missed;
+  for_each_partition(
+      partitions_ ? *partitions_ : engine::all_partitions, [&](engine::PartitionId one) {
+        if (store_.history().recall(one, space_.schema().id(), since[one], missed)) return;
+        throw Error(ErrorCode::outcome_unknown, "the changes that a listener missed are forgotten");
+      });
+  std::ranges::stable_sort(missed, {}, &engine::ValueChange::version);
+  for (const engine::ValueChange& change : missed) {
+    const bool before = change.before && predicate.matches(change.before);
+    const bool after = change.after && predicate.matches(change.after);
+    if (before || after) add(change, before, after);
+  }
+  synced_ = true;
+}
+
+void Feed::finish_initial_values() {
+  if (snapshot_) snapshot_->finish();
+}
+
+void Feed::stop() {
+  subscription_.reset();
+  if (!stopped_at_) stopped_at_ = store_.version();
+}
+
+Version Feed::position() const {
+  if (!synced_ || failure_ || (conflated_ && !conflated_->empty())) return 0;
+  if (changes_.empty()) return stopped_at_.value_or(store_.version());
+  engine::Reader next(changes_.front());
+  return EventRecord::read(next).entry.version - 1;
 }
 
 void Feed::add_initial(const engine::Stored& stored, const engine::Extras& extras) {
@@ -47,28 +83,36 @@ void Feed::pause() {
 }
 
 void Feed::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {
-  if (!transition.changes_value() || failure_) return;
+  const bool is_shift = transition.kind >= engine::EffectKind::seed;
+  if ((!transition.changes_value() && !is_shift) || failure_) return;
   const engine::Stored* const before = transition.before;
-  if (before != nullptr && before->locked == 0 && transition.extras_before.has_expired(start_))
+  const engine::Stored& subject = before != nullptr ? *before : *transition.after;
+  if (partitions_ && !(*partitions_)[subject.partition]) return;
+  if ((before != nullptr || is_shift) && subject.locked == 0 &&
+      transition.extras_before.has_expired(start_))
     return;
   on_news_();
   if (match.failure != nullptr) {
     failure_ = std::make_unique<Error>(*match.failure);
     return;
   }
-  const bool taken = transition.after == nullptr;
-  const engine::Stored& subject = taken ? *transition.before : *transition.after;
-  const engine::Row matched_before = match.before ? transition.before->row() : engine::Row();
-  const engine::Extras extras = taken ? transition.extras_before : space_.table().extras(subject);
-  EventRecord event{kind_of_removal(transition.kind), engine::EntryRecord::of(subject, extras)};
-  event.entry.version = transition.version;
-  if (!taken) {
-    event.kind = match.after ? EventKind::put : EventKind::leave;
-    event.old = matched_before;
+  add(engine::ValueChange::of(transition, space_.table()), match.before, match.after);
+}
+
+void Feed::add(const engine::ValueChange& change, bool matched_before, bool matches_after) {
+  const engine::Row subject = change.after ? change.after : change.before;
+  const engine::Row old = matched_before ? change.before : engine::Row();
+  EventRecord event{kind_of_removal(change.kind), {change.version, change.deliveries, subject}};
+  if (change.after) {
+    event.kind = matches_after ? EventKind::put : EventKind::leave;
+    if (change.kind == engine::EffectKind::seed) event.kind = EventKind::seed;
+    event.old = old;
   }
-  if (!conflated_) return event.append_to(changes_.tail());
-  conflated_->push(engine::KeyRef::within(subject.row(), space_.schema()).bytes(), event,
-                   matched_before);
+  if (conflated_)
+    return conflated_->push(engine::KeyRef::within(subject, space_.schema()).bytes(), event, old);
+  // Two former primaries may have given one version, and a position can't lie between the two.
+  const bool is_tie = std::exchange(last_added_, change.version) == change.version;
+  event.append_to(is_tie && !changes_.empty() ? changes_.last() : changes_.tail());
 }
 
 std::optional<Feed::Page> Feed::pop() {

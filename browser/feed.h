@@ -19,9 +19,11 @@ class Feed final : Subscriber {
     bool ends_initial_values = false;
   };
 
-  /// `on_news` is called during a write that adds to the feed or fails its filter.
-  Feed(Followers& followers, const PredicatePointer& predicate, TimeScope scope, bool conflate,
-       std::function<void()> on_news);
+  /// `on_news` is called during a write that adds to the feed or fails its filter. With
+  /// bookmarks, the changes since those versions take the place of initial values, and it throws
+  /// `outcome_unknown` if they are forgotten.
+  Feed(Followers& followers, const PredicatePointer& predicate, const Share& share, TimeScope scope,
+       bool conflate, std::function<void()> on_news);
 
   /// Whether a page of initial values needs more steps. See Snapshot.
   bool needs_steps() const;
@@ -33,6 +35,16 @@ class Feed final : Subscriber {
 
   bool synced() const { return synced_; }
 
+  /// To be called before the shard stops leading some of its partitions.
+  void finish_initial_values();
+
+  /// Takes no more changes.
+  void stop();
+  bool is_exhausted() const { return stopped_at_ && synced_ && pending_bytes() == 0; }
+
+  /// All changes up to this version were popped, and no later one. 0 if there is no such version.
+  Version position() const;
+
   /// How much of the changes waits to be sent.
   std::size_t pending_bytes() const {
     return changes_.bytes() + (conflated_ ? conflated_->bytes() : 0);
@@ -43,9 +55,16 @@ class Feed final : Subscriber {
 
  private:
   void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
+  void add(const engine::ValueChange& change, bool matched_before, bool matches_after);
+  void replay(const engine::Predicate& predicate, std::span<const Version> since);
   void add_initial(const engine::Stored& stored, const engine::Extras& extras);
 
+  const engine::Store& store_;
   const engine::SpaceStore& space_;
+  /// Null for all of them.
+  std::unique_ptr<engine::PartitionSet> partitions_;
+  Version last_added_ = 0;
+  std::optional<Version> stopped_at_;
   /// What had expired by then is not among the initial values, so its end is no news.
   engine::Time start_{};
   std::function<void()> on_news_;
@@ -57,7 +76,7 @@ class Feed final : Subscriber {
   std::size_t handed_over_bytes_ = 0;
   bool paused_ = false;
   std::unique_ptr<Error> failure_;
-  Subscription subscription_;
+  std::optional<Subscription> subscription_;
 };
 
 }  // namespace tuplegrid::browser

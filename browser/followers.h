@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "browser/filter_index.h"
@@ -10,6 +11,14 @@ namespace tuplegrid::browser {
 
 using Subscription = FilterIndex::Subscription;
 using PredicatePointer = std::shared_ptr<const engine::Predicate>;
+
+/// Which part of a space on one shard something follows.
+struct Share {
+  /// Of these, it sees the ones that the shard leads at the time.
+  engine::PartitionSet partitions = engine::all_partitions;
+  /// For each partition, where it stopped on another shard. Empty if it starts here.
+  std::span<const std::uint64_t> bookmarks{};
+};
 
 /// Is called in the middle of a write, so it only takes note: it neither writes nor subscribes.
 class Subscriber {

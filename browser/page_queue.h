@@ -23,6 +23,11 @@ class PageQueue {
     return pages_.back();
   }
 
+  /// Where to append a record that must share a page with the last.
+  engine::Buffer& last() { return pages_.back(); }
+
+  std::string_view front() const { return pages_.front().view(); }
+
   engine::Buffer pop() {
     engine::Buffer page = std::move(pages_.front());
     pages_.pop_front();

@@ -4,11 +4,12 @@
 
 namespace tuplegrid::browser {
 
-Query::Query(Followers& followers, PredicatePointer predicate, std::vector<engine::OrderTerm> order,
+Query::Query(Followers& followers, PredicatePointer predicate,
+             const engine::PartitionSet& partitions, std::vector<engine::OrderTerm> order,
              std::uint64_t limit)
     : order_(std::move(order)),
       limit_(limit),
-      snapshot_(followers, std::move(predicate), followers.now(),
+      snapshot_(followers, std::move(predicate), partitions, followers.now(),
                 [this](const auto& stored, const auto& extras) { add(stored, extras); }) {}
 
 void Query::add(const engine::Stored& stored, const engine::Extras& extras) {

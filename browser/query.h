@@ -14,14 +14,15 @@ namespace tuplegrid::browser {
 /// the client merges the shards. Without an `order_by`, ranks are empty.
 class Query {
  public:
-  Query(Followers& followers, PredicatePointer predicate, std::vector<engine::OrderTerm> order,
-        std::uint64_t limit);
+  Query(Followers& followers, PredicatePointer predicate, const engine::PartitionSet& partitions,
+        std::vector<engine::OrderTerm> order, std::uint64_t limit);
 
   /// Whether `pop` has a full page to give, or the last.
   bool has_page() const { return complete() || pages_.bytes() >= PageQueue::page_bytes; }
 
   /// Works towards the next page. See Snapshot.
   void step() { snapshot_.step(); }
+  void finish() { snapshot_.finish(); }
   void pause() { snapshot_.pause(); }
 
   engine::Buffer pop();

@@ -2,22 +2,24 @@
 
 namespace tuplegrid::browser {
 
-ReadySet::ReadySet(Followers& followers, const PredicatePointer& predicate,
+ReadySet::ReadySet(Followers& followers, const PredicatePointer& predicate, const Share& share,
                    std::vector<engine::OrderTerm> order, BrowserKind kind, TimeScope scope,
                    std::function<void()> on_news)
     : order_(std::move(order)),
       kind_(kind),
       scope_(scope),
       on_news_(std::move(on_news)),
-      youngest_(followers.store().last_stamp()),
+      store_(followers.store()),
+      partitions_(share.partitions),
+      bounds_(share.bookmarks.begin(), share.bookmarks.end()),
       subscription_(followers.subscribe(predicate, *this)) {
-  const engine::PartitionVersions& positions = followers.store().positions();
-  if (scope == TimeScope::new_entries) {
-    start_ = std::make_unique<engine::PartitionVersions>(positions);
-  } else {
-    fill_ =
-        std::make_unique<engine::Scan>(followers.space(), predicate, positions, followers.now());
+  if (bounds_.empty()) {
+    const Version out_of_scope = scope == TimeScope::all ? 0 : store_.version();
+    bounds_ = {scope == TimeScope::snapshot ? store_.last_stamp() : out_of_scope};
+    if (scope == TimeScope::new_entries) return;
   }
+  fill_ = std::make_unique<engine::Scan>(followers.space(), predicate, store_.horizon(partitions_),
+                                         followers.now());
 }
 
 void ReadySet::fill_step() {
@@ -44,9 +46,10 @@ engine::SortKey ReadySet::rank_of(const engine::Stored& stored) {
 }
 
 bool ReadySet::in_scope(const engine::Stored& stored) const {
-  if (scope_ == TimeScope::new_entries) return stored.version > (*start_)[stored.partition];
-  return scope_ == TimeScope::all ||
-         (stored.order <= youngest_ && !returned_.contains(stored.order));
+  if (!partitions_[stored.partition] || !store_.leads(stored.partition)) return false;
+  const std::uint64_t bound = bounds_[bounds_.size() > 1 ? stored.partition : 0];
+  if (scope_ != TimeScope::snapshot) return stored.version > bound;
+  return stored.order <= bound && !returned_.contains(stored.order);
 }
 
 void ReadySet::offer(const engine::Stored& stored) {
@@ -65,7 +68,10 @@ void ReadySet::erase(const engine::Stored& stored) {
 }
 
 void ReadySet::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {
-  if (failure_ || (kind_ == BrowserKind::get && !transition.changes_value())) return;
+  const bool is_shift = transition.kind >= engine::EffectKind::seed;
+  if (failure_ || (kind_ == BrowserKind::get && !transition.changes_value() && !is_shift)) return;
+  // A new primary's versions say nothing of what is new to a browser that was made here before.
+  if (transition.kind == engine::EffectKind::seed && scope_ != TimeScope::all) return;
   if (match.failure != nullptr) return fail(*match.failure);
   if (match.before) erase(*transition.before);
   if (match.after) offer(*transition.after);

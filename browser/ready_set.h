@@ -23,10 +23,14 @@ class ReadySet final : Subscriber {
  public:
   using Keys = absl::btree_set<engine::SortKey>;
 
-  /// `on_news` is called when an entry is added or the filter fails, perhaps during a write.
-  ReadySet(Followers& followers, const PredicatePointer& predicate,
+  /// `on_news` is called when an entry is added or the filter fails, perhaps during a write. The
+  /// share's bookmarks are what `start` gave, or later versions up to which all was returned.
+  ReadySet(Followers& followers, const PredicatePointer& predicate, const Share& share,
            std::vector<engine::OrderTerm> order, BrowserKind kind, TimeScope scope,
            std::function<void()> on_news);
+
+  /// SNAPSHOT: the stamp of the youngest entry in scope. Otherwise the last version out of scope.
+  std::uint64_t start() const { return bounds_[0]; }
 
   /// Until it is filled, the set may lack entries.
   bool filled() const { return !fill_; }
@@ -57,10 +61,11 @@ class ReadySet final : Subscriber {
   Keys keys_;
   std::optional<Error> failure_;
   std::unique_ptr<engine::Scan> fill_;
-  /// NEW: the versions at the start.
-  std::unique_ptr<engine::PartitionVersions> start_;
-  /// SNAPSHOT: the youngest entry at the start, and the entries returned since.
-  engine::OrderStamp youngest_;
+  const engine::Store& store_;
+  engine::PartitionSet partitions_;
+  /// One `start` for all partitions, or one for each.
+  std::vector<std::uint64_t> bounds_;
+  /// SNAPSHOT: the entries returned.
   absl::flat_hash_set<engine::OrderStamp> returned_;
   /// GET without an `order_by` sweeps on from here, or one busy key would starve the younger ones.
   std::optional<engine::SortKey> last_read_;

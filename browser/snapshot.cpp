@@ -2,18 +2,26 @@
 
 namespace tuplegrid::browser {
 
-Snapshot::Snapshot(Followers& followers, PredicatePointer predicate, engine::Time now,
-                   Receiver receiver)
+Snapshot::Snapshot(Followers& followers, PredicatePointer predicate,
+                   const engine::PartitionSet& partitions, engine::Time now, Receiver receiver)
     : followers_(followers),
       predicate_(std::move(predicate)),
       receiver_(std::move(receiver)),
-      scan_(followers.space(), predicate_, followers.store().positions(), now) {}
+      scan_(followers.space(), predicate_, followers.store().horizon(partitions), now) {}
 
 void Snapshot::step() {
   if (failure_) throw Error(*failure_);
   const engine::Table& table = followers_.space().table();
   for (const engine::Stored* stored : scan_.step()) receiver_(*stored, table.extras(*stored));
   if (scan_.done()) subscription_.reset();
+}
+
+void Snapshot::finish() {
+  try {
+    while (!done()) step();
+  } catch (const Error& error) {
+    failure_ = error;
+  }
 }
 
 void Snapshot::pause() {

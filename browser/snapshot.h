@@ -14,12 +14,16 @@ class Snapshot final : Subscriber {
  public:
   using Receiver = std::function<void(const engine::Stored&, const engine::Extras&)>;
 
-  Snapshot(Followers& followers, PredicatePointer predicate, engine::Time now, Receiver receiver);
+  Snapshot(Followers& followers, PredicatePointer predicate, const engine::PartitionSet& partitions,
+           engine::Time now, Receiver receiver);
 
   bool done() const { return scan_.done() && !failure_; }
 
   /// Throws `filter_failed`.
   void step();
+
+  /// Hands over all the rest at once, as must be done before its partitions go elsewhere.
+  void finish();
 
   /// Must be called before a write can follow. A snapshot that is read at once never subscribes.
   void pause();

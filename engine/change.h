@@ -20,7 +20,10 @@ enum class EffectKind : std::uint8_t {
   unlock,
   restate,
   define,
-  drop
+  drop,
+  // Only in transitions: the shard starts or stops to lead the entry's partition.
+  seed,
+  unseed
 };
 
 constexpr bool removes(EffectKind kind) {
@@ -57,6 +60,17 @@ struct Change {
   std::uint64_t sequence = 0;
   Origin origin{};
   std::span<const Effect> effects{};
+  /// It has no effects, and says that the partition stands at just this version.
+  bool sets_position = false;
+
+  static Change at(PartitionId partition, Version version, std::span<const Effect> effects = {}) {
+    return {partition, epoch_of(version), version - version_of(epoch_of(version), 0), {}, effects};
+  }
+  static Change to_position(PartitionId partition, Version version) {
+    Change change = at(partition, version);
+    change.sets_position = true;
+    return change;
+  }
 
   Version version() const { return version_of(epoch, sequence); }
 };
@@ -64,7 +78,7 @@ struct Change {
 /// What one effect did to one entry. The two are the same if its value stays.
 struct Transition {
   EffectKind kind;
-  const Stored* before;  ///< Null if the put created the entry.
+  const Stored* before;  ///< Null if the entry is new here.
   const Stored* after;   ///< Null after a removal.
   Version version;
   Extras extras_before{};

@@ -7,6 +7,7 @@ namespace tuplegrid::engine {
 namespace {
 
 constexpr std::uint16_t with_count = 1U << 15;
+constexpr std::uint16_t as_position = 1U << 14;
 constexpr std::uint8_t with_extras = 1U << 7;
 
 void append_header(Buffer& out, PartitionId partition, Version version, std::size_t effects) {
@@ -35,7 +36,8 @@ void append_effect(Buffer& out, const Effect& effect) {
 }  // namespace
 
 void append_change(Buffer& out, const Change& change) {
-  append_header(out, change.partition, change.version(), change.effects.size());
+  append_header(out, change.partition | (change.sets_position ? as_position : 0), change.version(),
+                change.effects.size());
   for (const Effect& effect : change.effects) append_effect(out, effect);
 }
 
@@ -48,7 +50,11 @@ void append_entry(Buffer& out, SpaceId space, const Stored& stored, const Extras
 void append_version_mark(Buffer& out, Version version) { append_header(out, 0, version, 0); }
 
 void append_outline(Buffer& out, const Store& store) {
-  append_version_mark(out, std::ranges::max(store.positions()));
+  append_version_mark(out, store.highest_version());
+  for (PartitionId partition = 0; store.is_replica() && partition < partition_count; ++partition) {
+    if (const Version position = store.position(partition); position != 0)
+      append_change(out, Change::to_position(partition, position));
+  }
   for (const auto& [id, space] : store.spaces()) {
     append_header(out, 0, 0, 1);
     append_effect(out,
@@ -62,7 +68,7 @@ void append_outline(Buffer& out, const Store& store) {
 void DecodedChange::read(Reader& reader) {
   const auto header = reader.get<std::uint16_t>();
   const auto version = reader.get<Version>();
-  const auto partition = static_cast<PartitionId>(header & ~with_count);
+  const auto partition = static_cast<PartitionId>(header & ~(with_count | as_position));
   if (partition >= partition_count) throw_malformed();
   effects_.clear();
   schemas_.clear();
@@ -85,8 +91,8 @@ void DecodedChange::read(Reader& reader) {
       throw_malformed();
     }
   }
-  const Epoch epoch = epoch_of(version);
-  change_ = {partition, epoch, version - version_of(epoch, 0), {}, effects_};
+  change_ = Change::at(partition, version, effects_);
+  change_.sets_position = (header & as_position) != 0;
 }
 
 }  // namespace tuplegrid::engine

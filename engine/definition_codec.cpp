@@ -1,6 +1,7 @@
 #include "engine/definition_codec.h"
 
 #include "engine/definition_generated.h"
+#include "tuplegrid/cluster.h"
 #include "tuplegrid/error.h"
 
 namespace tuplegrid::engine {
@@ -36,6 +37,7 @@ Definition read(const flat::Definition& flat) {
   options.back_off = Duration(flat.back_off());
   options.max_back_off = Duration(flat.max_back_off());
   options.serial_by = flat.serial_by()->str();
+  if (flat.group() != nullptr) options.group = flat.group()->str();
   return definition;
 }
 
@@ -77,7 +79,8 @@ std::string encode_definition(const Definition& definition, SpaceId id, std::uin
       options.ttl ? std::optional(options.ttl->count()) : std::nullopt, options.capacity,
       static_cast<std::uint8_t>(options.evict), options.max_deliveries,
       builder.CreateString(options.dead_letter), options.back_off.count(),
-      options.max_back_off.count(), builder.CreateString(options.serial_by)));
+      options.max_back_off.count(), builder.CreateString(options.serial_by),
+      options.group != default_group ? builder.CreateString(options.group) : 0));
   return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
 }
 

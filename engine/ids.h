@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <bitset>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -14,12 +14,22 @@ inline constexpr unsigned partition_bits = 9;
 inline constexpr std::size_t partition_count = std::size_t{1} << partition_bits;
 using PartitionId = std::uint16_t;
 
-/// Rises each time that a partition starts to be led, so that no version is given twice.
+using PartitionSet = std::bitset<partition_count>;
+inline const PartitionSet all_partitions = ~PartitionSet();
+
+template <class Visit>
+void for_each_partition(const PartitionSet& partitions, Visit visit) {
+  for (PartitionId partition = 0; partition < partition_count; ++partition) {
+    if (partitions[partition]) visit(partition);
+  }
+}
+
+/// Rises at each start and each failover, so that no version is given twice.
 using Epoch = std::uint32_t;
 
-/// A change's version, which is also the fencing token of a lock that it takes. A sequence that
-/// outgrows its 32 bits carries into the epoch, so a new epoch must lie above `epoch_of` any
-/// version.
+/// A change's version, which is also the fencing token of a lock that it takes. A shard numbers the
+/// changes of all its partitions in one sequence, so one version says how far it has come. A
+/// sequence that outgrows its 32 bits carries into the epoch.
 constexpr Version version_of(Epoch epoch, std::uint64_t sequence) {
   return (Version{epoch} << 32) + sequence;
 }
@@ -28,8 +38,16 @@ constexpr Epoch epoch_of(Version version) { return static_cast<Epoch>(version >>
 /// Changes to volatile spaces use up versions too. One in this many is recorded all the same.
 inline constexpr std::uint64_t unrecorded_versions = std::uint64_t{1} << 30;
 
-/// A version for each partition.
-using PartitionVersions = std::array<Version, partition_count>;
+/// An epoch above every version that may have been given out, if this is the highest on record.
+constexpr Epoch epoch_above(Version highest) {
+  return epoch_of(highest + 2 * unrecorded_versions) + 1;
+}
+
+/// Which rows a scan sees.
+struct Horizon {
+  Version version = UINT64_MAX;
+  PartitionSet partitions = all_partitions;
+};
 
 /// The `_id` of the entry that a change puts into a bag.
 constexpr std::int64_t bag_id(Version version, PartitionId partition) {

@@ -12,8 +12,8 @@ constexpr std::size_t step_bytes = std::size_t{256} << 10;
 
 }  // namespace
 
-Scan::Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate,
-           const PartitionVersions& horizon, Time now)
+Scan::Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate, const Horizon& horizon,
+           Time now)
     : space_(space),
       predicate_(std::move(predicate)),
       horizon_(horizon),
@@ -75,7 +75,7 @@ std::span<const Stored* const> Scan::step() {
   for (std::size_t at = 0; at < matching_.size(); ++at) {
     if (at + lookahead < matching_.size()) prefetch(found_[matching_[at + lookahead]]);
     const Stored* const stored = found_[matching_[at]];
-    if (stored->version <= horizon_[stored->partition] && !space_.has_expired(*stored, start_))
+    if (stored->lies_within(horizon_) && !space_.has_expired(*stored, start_))
       found_[kept++] = stored;
   }
   return std::span(found_).first(kept);

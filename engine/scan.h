@@ -10,15 +10,15 @@
 namespace tuplegrid::engine {
 
 /// Walks a table's matching rows in the order of their ids, a step at a time, with any writes
-/// between the steps. It passes over rows whose versions lie beyond its horizon, and those that had
+/// between the steps. It passes over rows that lie beyond its horizon, and those that had
 /// expired when it began.
 ///
-/// With the store's positions as the horizon it sees one instant, provided that whoever drives it
+/// With the store's horizon it sees one instant, provided that whoever drives it
 /// takes the old value of each row that a write changes while the scan still `owes` it.
 class Scan {
  public:
-  Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate,
-       const PartitionVersions& horizon, Time now);
+  Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate, const Horizon& horizon,
+       Time now);
 
   bool done() const { return position_ >= end_; }
 
@@ -26,7 +26,7 @@ class Scan {
   std::span<const Stored* const> step();
 
   bool owes(const Stored& stored, const Extras& extras) const {
-    return stored.id >= position_ && stored.version <= horizon_[stored.partition] &&
+    return stored.id >= position_ && stored.lies_within(horizon_) &&
            (stored.locked != 0 || !extras.has_expired(start_));
   }
 
@@ -36,7 +36,7 @@ class Scan {
 
   SpaceStore& space_;
   std::shared_ptr<const Predicate> predicate_;
-  PartitionVersions horizon_;
+  Horizon horizon_;
   Time start_;
   std::optional<std::vector<RowId>> candidates_;
   RowId position_ = 0;

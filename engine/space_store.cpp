@@ -4,7 +4,8 @@
 
 namespace tuplegrid::engine {
 
-SpaceStore::SpaceStore(std::shared_ptr<const Schema> schema) : table_(schema) {
+SpaceStore::SpaceStore(std::shared_ptr<const Schema> schema, const PartitionSet& led)
+    : led_(led), table_(schema) {
   const SpaceOptions& options = schema->definition().options;
   max_deliveries_ = options.max_deliveries.value_or(UINT32_MAX);
   if (options.evict == Eviction::lru) recency_.emplace();
@@ -48,6 +49,66 @@ const LockState* SpaceStore::find_lock(const KeyRef& key) const {
   return found != locks_.end() ? &found->second : nullptr;
 }
 
+std::size_t SpaceStore::size(const PartitionSet& partitions) const {
+  std::size_t size = 0;
+  for_each_partition(partitions, [&](PartitionId partition) { size += sizes_[partition]; });
+  return size;
+}
+
+std::size_t SpaceStore::locked_entries() const {
+  if (led_size_ == table_.size()) return locked_entries_;
+  return std::ranges::count_if(locks_, [&](const auto& lock) {
+    return led_[lock.second.partition] && table_.find(lock.first) != nullptr;
+  });
+}
+
+void SpaceStore::set_locked(Stored& stored, bool locked) {
+  const Extras extras = leave(stored);
+  stored.locked = locked ? 1 : 0;
+  enter(stored, extras);
+}
+
+void SpaceStore::set_lock(const KeyRef& key, const LockState& lock) {
+  locks_[OwnKey(key)] = lock;
+  if (Stored* const stored = table_.find(key); stored != nullptr && stored->locked == 0)
+    set_locked(*stored, true);
+}
+
+void SpaceStore::forget_locks(const PartitionSet& partitions) {
+  absl::erase_if(locks_, [&](const auto& lock) {
+    if (!partitions[lock.second.partition]) return false;
+    if (Stored* const stored = table_.find(lock.first)) set_locked(*stored, false);
+    return true;
+  });
+}
+
+void SpaceStore::leave_over(const PartitionSet& partitions) {
+  for_each_in(partitions, [&](Stored& stored) {
+    stored.left_over = 1;
+    has_left_over_.set(stored.partition);
+  });
+}
+
+void SpaceStore::shift(const PartitionSet& partitions, EffectKind kind) {
+  led_size_ = size(led_);
+  if (observer_ == nullptr && !recency_ && !table_.has_extras()) return;
+  const bool gains = kind == EffectKind::seed;
+  for_each_in(partitions, [&](const Stored& stored) {
+    const Extras extras = table_.extras(stored);
+    gains ? file(stored, extras) : unfile(stored, extras);
+    if (observer_ == nullptr) return;
+    observer_->on_transition(
+        {kind, gains ? nullptr : &stored, gains ? &stored : nullptr, stored.version, extras});
+  });
+}
+
+void SpaceStore::pass_on(const Transition& transition) {
+  const Stored& subject = transition.after != nullptr ? *transition.after : *transition.before;
+  if (observer_ != nullptr && led_[subject.partition]) observer_->on_transition(transition);
+  if (history_ != nullptr && transition.changes_value() && schema_->id() != 0)
+    history_->record(subject.partition, schema_->id(), ValueChange::of(transition, table_));
+}
+
 void SpaceStore::apply(const Change& change, const Effect& effect) {
   Stored* const stored = table_.find(effect.key);
   if (effect.kind == EffectKind::put) {
@@ -70,6 +131,8 @@ void SpaceStore::insert(const Change& change, const Effect& effect) {
   Stored& stored = table_.insert(effect.key, effect.row, change.partition, effect.order);
   stored.version = change.version();
   stored.locked = locked ? 1 : 0;
+  ++sizes_[change.partition];
+  led_size_ += led_[change.partition] ? 1 : 0;
   if (lanes_) set_behind(lanes_->add(stored), true, change);
   enter(stored, effect.extras);
   sketches_.mark_written(stored.id);
@@ -79,7 +142,7 @@ void SpaceStore::insert(const Change& change, const Effect& effect) {
 
 void SpaceStore::replace(const Change& change, const Effect& effect, Stored& old) {
   const Stored* before = nullptr;
-  if (observer_ != nullptr || !indexes_.empty()) {
+  if (observer_ != nullptr || history_ != nullptr || !indexes_.empty()) {
     replaced_.append(old.bytes());
     before = reinterpret_cast<const Stored*>(replaced_.data());
   }
@@ -89,6 +152,7 @@ void SpaceStore::replace(const Change& change, const Effect& effect, Stored& old
   Stored& stored = table_.replace(effect.key, old, effect.row);
   stored.version = change.version();
   stored.order = effect.order;
+  stored.left_over = 0;
   if (changes_lane) set_behind(lanes_->add(stored), true, change);
   enter(stored, effect.extras);
   sketches_.mark_written(stored.id);
@@ -101,6 +165,8 @@ void SpaceStore::remove(const Change& change, const Effect& effect, Stored& stor
   for (FieldIndex& index : indexes_) index.update(&stored, nullptr);
   announce({effect.kind, &stored, nullptr, change.version(), leave(stored)});
   if (lanes_) set_behind(lanes_->remove(stored), false, change);
+  --sizes_[stored.partition];
+  led_size_ -= led_[stored.partition] ? 1 : 0;
   table_.erase(effect.key, stored);
   if (table_.size() == 0) sketches_.clear();
 }
@@ -117,6 +183,10 @@ void SpaceStore::enter(Stored& stored, const Extras& extras) {
   stored.delayed = extras.due != Time() ? 1 : 0;
   stored.spent = extras.deliveries >= max_deliveries_ ? 1 : 0;
   locked_entries_ += stored.locked;
+  if (led_[stored.partition]) file(stored, extras);
+}
+
+void SpaceStore::file(const Stored& stored, const Extras& extras) {
   if (stored.has_extras != 0) agenda_.add(stored, extras);
   if (recency_) stored.locked != 0 ? recency_->remove(stored.id) : recency_->touch(stored.id);
 }
@@ -124,9 +194,13 @@ void SpaceStore::enter(Stored& stored, const Extras& extras) {
 Extras SpaceStore::leave(const Stored& stored) {
   const Extras extras = table_.extras(stored);
   locked_entries_ -= stored.locked;
+  if (led_[stored.partition]) unfile(stored, extras);
+  return extras;
+}
+
+void SpaceStore::unfile(const Stored& stored, const Extras& extras) {
   if (stored.has_extras != 0) agenda_.remove(stored, extras);
   if (recency_) recency_->remove(stored.id);
-  return extras;
 }
 
 void SpaceStore::set_behind(std::optional<RowId> id, bool behind, const Change& change) {

@@ -3,18 +3,31 @@
 namespace tuplegrid::engine {
 
 void Store::begin_epoch(Epoch epoch) {
-  epoch_ = epoch;
-  for (std::size_t partition = 0; partition < partition_count; ++partition) {
-    if (led_[partition]) positions_[partition] = version_of(epoch, 0);
+  highest_ = version_of(epoch, 0);
+  if (led_.any()) version_ = highest_;
+}
+
+void Store::lead(const PartitionSet& partitions, Version least) {
+  const PartitionSet gained = partitions & ~led_;
+  const PartitionSet lost = led_ & ~partitions;
+  version_ = std::max(version_, least);
+  for_each_partition(gained,
+                     [&](PartitionId one) { version_ = std::max(version_, positions_[one]); });
+  highest_ = std::max(highest_, version_);
+  led_ = partitions;
+  for (const auto& [id, space] : spaces_) {
+    bytes_ -= space->bytes();
+    space->shift(lost, EffectKind::unseed);
+    space->shift(gained, EffectKind::seed);
+    bytes_ += space->bytes();
   }
 }
 
-PartitionVersions Store::open_horizon() const {
-  PartitionVersions horizon{};
-  for (std::size_t partition = 0; partition < partition_count; ++partition) {
-    if (led_[partition]) horizon[partition] = UINT64_MAX;
-  }
-  return horizon;
+void Store::keep_history(std::size_t bytes) {
+  history_ = std::make_unique<History>(bytes);
+  for_each_partition(all_partitions,
+                     [&](PartitionId one) { history_->restart(one, positions_[one]); });
+  for (const auto& [id, space] : spaces_) space->history_ = history_.get();
 }
 
 void Store::find_keys(std::span<Effect> effects) const {
@@ -27,7 +40,8 @@ void Store::find_keys(std::span<Effect> effects) const {
 void Store::define(const std::shared_ptr<const Schema>& schema) {
   std::unique_ptr<SpaceStore>& space = spaces_[schema->id()];
   if (!space) {
-    space = std::make_unique<SpaceStore>(schema);
+    space = std::make_unique<SpaceStore>(schema, led_);
+    space->history_ = history_.get();
   } else if (space->schema().version() < schema->version()) {
     space->redefine(schema);
   }
@@ -56,8 +70,12 @@ void Store::apply(const Change& change) {
     }
     if (space != nullptr) bytes_ += space->bytes();
   }
+  const Version version = change.version();
+  highest_ = std::max(highest_, version);
+  if (led_[change.partition]) version_ = std::max(version_, version);
   Version& position = positions_[change.partition];
-  if (led_[change.partition]) position = std::max(position, change.version());
+  if (!change.effects.empty()) position = std::max(position, version);
+  if (change.sets_position) position = version;
 }
 
 }  // namespace tuplegrid::engine

@@ -3,7 +3,7 @@
 #include <absl/container/btree_map.h>
 
 #include <algorithm>
-#include <bitset>
+#include <array>
 #include <memory>
 
 #include "engine/change.h"
@@ -11,9 +11,13 @@
 
 namespace tuplegrid::engine {
 
-using PartitionSet = std::bitset<partition_count>;
+/// The space in which a cluster keeps its transactions under way. No client sees it.
+inline constexpr SpaceId intents_space = 0;
 
 /// All the data of one shard. `apply` is the one way to change it.
+///
+/// In a cluster it also holds partitions that it doesn't lead. Their entries lie in the same
+/// tables, so that taking over moves nothing, but no scan, timer or observer meets them.
 class Store {
  public:
   explicit Store(const PartitionSet& led) : led_(led) {}
@@ -23,12 +27,25 @@ class Store {
 
   bool leads(PartitionId partition) const { return partition < partition_count && led_[partition]; }
 
-  /// The last version of each partition that this shard leads, and 0 for the others. A scan that
-  /// takes only the rows at or below these sees one instant, and no other shard's rows.
-  const PartitionVersions& positions() const { return positions_; }
+  const PartitionSet& led() const { return led_; }
 
-  /// The same with no limit on versions, for a scan that wants rows as they are when it gets there.
-  PartitionVersions open_horizon() const;
+  /// From now on it leads these, with versions above `least` and above all that they have had.
+  void lead(const PartitionSet& partitions, Version least);
+
+  /// The last version that this shard has given, and the highest that it has seen.
+  Version version() const { return version_; }
+  Version highest_version() const { return highest_; }
+
+  /// The version of the partition's last change. Copies with the same position are the same.
+  Version position(PartitionId partition) const { return positions_[partition]; }
+
+  /// With this, a scan sees the present instant of those among the partitions that are led.
+  Horizon horizon(const PartitionSet& partitions) const { return {version_, partitions & led_}; }
+
+  /// Makes it a store of a cluster, which keeps its latest changes for listeners to resume from.
+  void keep_history(std::size_t bytes);
+  bool is_replica() const { return history_ != nullptr; }
+  History& history() const { return *history_; }
 
   /// No entry is younger.
   OrderStamp last_stamp() const { return last_stamp_; }
@@ -39,7 +56,9 @@ class Store {
 
   /// The partition's next change, with no effects yet.
   Change next_change(PartitionId partition, Origin origin) const {
-    return {partition, epoch_, positions_[partition] + 1 - version_of(epoch_, 0), origin};
+    Change change = Change::at(partition, version_ + 1);
+    change.origin = origin;
+    return change;
   }
 
   void apply(const Change& change);
@@ -68,8 +87,10 @@ class Store {
   void define(const std::shared_ptr<const Schema>& schema);
 
   PartitionSet led_;
-  Epoch epoch_ = 0;
-  PartitionVersions positions_{};
+  Version version_ = 0;
+  Version highest_ = 0;
+  std::array<Version, partition_count> positions_{};
+  std::unique_ptr<History> history_;
   OrderStamp last_stamp_ = 0;
   std::size_t bytes_ = 0;
   Spaces spaces_;

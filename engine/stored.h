@@ -23,8 +23,14 @@ struct Stored {
   std::uint16_t delayed : 1 = 0;
   std::uint16_t behind_another : 1 = 0;  ///< An older entry has the same `serial_by` value.
   std::uint16_t spent : 1 = 0;           ///< It has had all the deliveries that it may have.
+  /// It is left of an earlier copy of its partition, and goes unless the new copy has it too.
+  std::uint16_t left_over : 1 = 0;
 
   bool is_available() const { return (locked | delayed | behind_another | spent) == 0; }
+
+  bool lies_within(const Horizon& horizon) const {
+    return version <= horizon.version && horizon.partitions[partition];
+  }
 
   Row row() const { return Row(reinterpret_cast<const char*>(this) + header_bytes); }
   std::size_t size() const { return header_bytes + row().size(); }

@@ -55,6 +55,9 @@ class Table {
   Stored& replace(const KeyRef& key, Stored& stored, Row row);
   void erase(const KeyRef& key, Stored& stored);
 
+  /// False only if no entry has any.
+  bool has_extras() const { return extras_bytes_ > 0; }
+
   Extras extras(const Stored& stored) const {
     if (stored.has_extras == 0) return {};
     return (*chunks_[stored.id / chunk_rows]->extras)[stored.id % chunk_rows];

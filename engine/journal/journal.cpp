@@ -115,6 +115,11 @@ void Journal::restore(const fs::path& backup, const fs::path& folder, bool repla
   // From the new mark on, a crash leaves a folder that refuses to open, never a mix of the two.
   create_mark(folder, RecordFile(restored).head());
   remove_file(log_path(records_path(folder)));
+  if (is_there(folder / cluster_file)) {
+    std::error_code ignored;
+    remove_all(folder / groups_folder, ignored);
+    remove_file(folder / cluster_file);
+  }
   move_into_place(restored, records_path(folder));
 }
 

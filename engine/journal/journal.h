@@ -9,6 +9,11 @@
 
 namespace tuplegrid::engine {
 
+/// What a member of a cluster has in its data folder besides the journal of the default group: a
+/// file with the cluster's records, and a folder with a data folder for each other group.
+inline constexpr std::string_view cluster_file = "cluster";
+inline constexpr std::string_view groups_folder = "groups";
+
 /// A data folder: its lock, its records, and a mark that says how many there must be. One flipped
 /// bit in SQLite's log silently drops every later commit, and only the mark can tell.
 ///

@@ -5,11 +5,8 @@
 namespace tuplegrid::engine {
 
 Recovery::Recovery(const std::vector<std::unique_ptr<Store>>& stores) : stores_(stores) {
-  for (const auto& store : stores) {
-    for (PartitionId partition = 0; partition < partition_count; ++partition) {
-      if (store->leads(partition)) by_partition_[partition] = store.get();
-    }
-  }
+  for (PartitionId partition = 0; partition < partition_count; ++partition)
+    by_partition_[partition] = stores[partition % stores.size()].get();
 }
 
 void Recovery::apply(std::string_view record) {
@@ -58,8 +55,7 @@ void Recovery::apply(DecodedChange& decoded) {
 }
 
 Epoch Recovery::begin_epoch(Epoch least) {
-  const Epoch epoch =
-      std::max(least, highest_ ? epoch_of(*highest_ + 2 * unrecorded_versions) + 1 : 0);
+  const Epoch epoch = std::max(least, highest_ ? epoch_above(*highest_) : 0);
   for (const auto& store : stores_) store->begin_epoch(epoch);
   return epoch;
 }

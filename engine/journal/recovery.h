@@ -14,7 +14,7 @@ namespace tuplegrid::engine {
 /// Rebuilds stores from a journal's records, however the partitions were shared out back then.
 class Recovery {
  public:
-  /// The stores must be empty, and lead every partition between them.
+  /// The stores must be empty. Each gets the partitions that leave its index as the remainder.
   explicit Recovery(const std::vector<std::unique_ptr<Store>>& stores);
 
   void apply(std::string_view record);

@@ -52,6 +52,15 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+void check_plain_name(std::string_view name, std::string_view of_what) {
+  check_name(name, of_what);
+  const auto is_plain = [](char byte) {
+    return absl::ascii_isalnum(byte) || byte == '_' || byte == '-';
+  };
+  if (std::ranges::all_of(name, is_plain)) return;
+  refuse("the {} name {:?} has more than ASCII letters, digits, - and _", of_what, name);
+}
+
 bool same_name(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, absl::ascii_tolower, absl::ascii_tolower);
 }
@@ -142,6 +151,7 @@ void Schema::place_entries() {
 
 void Schema::check_options() const {
   const SpaceOptions& options = definition_.options;
+  check_plain_name(options.group, "group");
   if (options.ttl && *options.ttl <= no_wait) refuse("the ttl must be longer than zero");
   if (options.capacity == 0U) refuse("the capacity must be at least 1");
   if (options.evict > Eviction::lru) refuse("evict is either none or lru");

@@ -81,6 +81,9 @@ class Schema {
   absl::flat_hash_map<std::string, Column> by_folded_name_;
 };
 
+/// For the name of a group or a grid, which becomes part of paths. Throws `invalid_definition`.
+void check_plain_name(std::string_view name, std::string_view of_what);
+
 /// Whether two field names are the same, ignoring ASCII case.
 bool same_name(std::string_view left, std::string_view right);
 

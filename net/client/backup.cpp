@@ -10,15 +10,55 @@ using net::Verb;
 
 namespace {
 
-void copy_space(net::Client& client, const net::Request& fetch,
-                const engine::RecordFile::Add& add) {
-  for (net::ShardId shard = 0; shard < fetch.routed_for; ++shard) {
-    for (bool more = true; more;) {
-      const net::Answer page = client.call(shard, fetch);
-      if (!page.body.empty()) add(page.body.view());
-      more = page.count != 0;
+// A cluster's shards all hold other sessions back until each has begun, so they begin at one
+// instant.
+std::vector<net::Call> begin_on_cluster(net::Link& link) {
+  const std::vector<const net::Route*> routes = link.routes();
+  const auto ask = [&](Verb verb, std::uint64_t count) {
+    std::vector<net::Call> calls = net::to_each_shard({.verb = verb, .count = count}, routes);
+    link.call(calls);
+    return calls;
+  };
+  std::vector<net::Call> calls = ask(Verb::pause, 1);
+  if (!throw_unless_moved(calls)) calls = ask(Verb::backup, 0);
+  ask(Verb::pause, 0);
+  return calls;
+}
+
+void copy_share(net::Client& client, const net::Call& start, const net::Route& route,
+                net::ShardId shard, const engine::RecordFile::Add& add) {
+  net::Request fetch{
+      .verb = Verb::fetch, .definition = UINT32_MAX, .grid = start.answer.count, .route = &route};
+  engine::Reader reader(start.answer.body.view());
+  add(reader.take_sized());
+  while (!reader.empty()) {
+    fetch.handle = fetch.space = reader.get<engine::SpaceId>();
+    for (net::Call page{shard, fetch}; page.answer.parts == 0 || page.answer.count != 0;) {
+      page.answer.clear();
+      client.link().call({&page, 1});
+      if (throw_unless_moved({&page, 1})) throw net::result_lost();
+      if (!page.answer.body.empty()) add(page.answer.body.view());
     }
   }
+}
+
+// False if partitions moved before it began.
+bool write_backup(net::Client& client, const std::filesystem::path& file) {
+  const net::Route& single = client.link().route(default_group);
+  std::vector<net::Call> starts(1);
+  if (single.is_of_cluster()) {
+    if (throw_unless_moved(starts = begin_on_cluster(client.link()))) return false;
+  } else {
+    starts[0].answer = client.call(0, {.verb = Verb::backup, .route = &single});
+  }
+  engine::RecordFile::write_whole(file, [&](const engine::RecordFile::Add& add) {
+    for (const net::Call& start : starts) {
+      if (single.is_of_cluster()) copy_share(client, start, *start.request.route, start.shard, add);
+    }
+    for (net::ShardId shard = 0; !single.is_of_cluster() && shard < single.size(); ++shard)
+      copy_share(client, starts[0], single, shard, add);
+  });
+  return true;
 }
 
 }  // namespace
@@ -28,21 +68,8 @@ void Grid::backup(const std::filesystem::path& file) const {
     throw Error(ErrorCode::invalid_argument, fmt::format("{} exists already", file.string()));
   }
   // A session of its own ends whatever a failure leaves open.
-  const Grid session = new_session(client_->options());
-  net::Client& client = *session.client_;
-  engine::RecordFile::write_whole(file, [&](const engine::RecordFile::Add& add) {
-    net::Request request{
-        .verb = Verb::backup, .definition = UINT32_MAX, .routed_for = client.shard_count()};
-    const net::Answer start = client.call(0, request);
-    request.verb = Verb::fetch;
-    request.grid = start.count;
-    engine::Reader reader(start.body.view());
-    add(reader.take_sized());
-    while (!reader.empty()) {
-      request.handle = request.space = reader.get<engine::SpaceId>();
-      copy_space(client, request, add);
-    }
-  });
+  while (!write_backup(*new_session(client_->options()).client_, file)) {
+  }
 }
 
 void restore(const std::filesystem::path& backup, const std::filesystem::path& folder,

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "net/client/bookmarks.h"
 #include "net/client/space_client.h"
 #include "net/protocol/bodies.h"
 #include "net/protocol/operation.h"
@@ -15,6 +16,8 @@ namespace tuplegrid::net {
 /// With one shard, a call is one request, which waits there. With several, no request that can
 /// take ever waits, since two shards might then both deliver: the call asks those that have
 /// something, and if none has, it waits to be woken by any and asks again.
+///
+/// In a cluster it is opened anew on all shards whenever one says `moved`.
 class BrowserClient {
  public:
   using Receiver = std::function<void(const Outcome&)>;
@@ -36,6 +39,8 @@ class BrowserClient {
 
   void open();
   bool goes_on_after(const Error& error) const;
+  void receive(Haul& haul, ShardId shard, const Outcome& outcome);
+  void note(Haul& haul, const Call& call);
   void gather(Haul& haul, Duration timeout);
   Request request(Verb verb) const;
   void take_in_turn(Haul& haul, Duration timeout);
@@ -43,11 +48,16 @@ class BrowserClient {
   bool await(Duration timeout);
 
   std::shared_ptr<SpaceClient> space_;
-  std::atomic<HandleId> handle_;
-  engine::Buffer selection_;
-  /// Where it was opened.
+  Selection selection_;
+  Distribution distribution_;
+  /// Where it was opened. `close` reads the handle and the route under the mutex.
+  std::mutex mutex_;
+  HandleId handle_ = 0;
+  const Route* route_ = nullptr;
   engine::SessionId session_ = 0;
-  std::size_t shard_count_ = 0;
+  /// Only in a cluster, and only if its shards' state is more than they can find again.
+  std::optional<Bookmarks> bookmarks_;
+  bool must_reopen_ = false;
   bool reopens_;
   bool locks_;
   bool ordered_;

@@ -19,7 +19,6 @@ class Client {
   Client(std::unique_ptr<Link> link, GridOptions options);
 
   Link& link() const { return *link_; }
-  std::size_t shard_count() const { return link_->shard_count(); }
   const GridOptions& options() const { return options_; }
 
   CallbackThread& callbacks() { return callbacks_; }

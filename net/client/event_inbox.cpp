@@ -14,6 +14,7 @@ unsigned EventInbox::restart(std::size_t shard_count) {
   shards_.assign(shard_count, Stage::opening);
   initial_.clear();
   changes_.clear();
+  refusal_.reset();
   overflowed_ = interrupted_ = stale_ = false;
   return ++generation_;
 }
@@ -29,12 +30,14 @@ void EventInbox::receive(unsigned generation, ShardId shard, const Reply& reply)
     return ring();
   }
   if (stage == Stage::opening) {
-    if (reply.failed()) refusal_ = reply.to_error();
+    if (reply.failed() && (!refusal_ || reply.error != ErrorCode::moved))
+      refusal_ = reply.to_error();
     stage = Stage::initial;
     news_.notify_all();
   }
-  const bool is_cut_off =
-      reply.error == ErrorCode::session_lost || reply.error == ErrorCode::outcome_unknown;
+  const bool is_cut_off = reply.error == ErrorCode::session_lost ||
+                          reply.error == ErrorCode::outcome_unknown ||
+                          reply.error == ErrorCode::moved;
   if (reply.failed() && !is_cut_off) {
     if (!error_) error_ = reply.to_error();
   } else if (mark == PageMark::overflow || is_cut_off) {
@@ -62,9 +65,11 @@ void EventInbox::ring() {
   wake_ ? wake_() : news_.notify_all();
 }
 
-std::optional<Error> EventInbox::await_opening() {
+std::optional<Error> EventInbox::await_opening(Link& link) {
+  const auto has_opened = [&] { return std::ranges::count(shards_, Stage::opening) == 0; };
+  link.will_wait(has_opened, forever);
   std::unique_lock lock(mutex_);
-  news_.wait(lock, [&] { return std::ranges::count(shards_, Stage::opening) == 0; });
+  news_.wait(lock, has_opened);
   return refusal_;
 }
 
@@ -88,9 +93,10 @@ void EventInbox::repeat_stale() {
   stale_ |= cut_off_;
 }
 
-bool EventInbox::await_news(Duration timeout) {
-  std::unique_lock lock(mutex_);
+bool EventInbox::await_news(Link& link, Duration timeout) {
   const auto rung = [&] { return !reader_waits_ || closed_; };
+  timeout = link.will_wait(rung, timeout);
+  std::unique_lock lock(mutex_);
   // A wait of centuries would overflow the clock.
   constexpr std::chrono::years longest(100);
   return news_.wait_for(lock, std::min<Duration>(timeout, longest), rung);

@@ -28,7 +28,7 @@ class EventInbox {
   void receive(unsigned generation, ShardId shard, const Reply& reply);
 
   /// Waits until each shard has answered. Gives the first error.
-  std::optional<Error> await_opening();
+  std::optional<Error> await_opening(Link& link);
 
   /// The next page of initial values, or of changes. `stale` and an overflow come first, and an
   /// error after the pages that came before it. If there is nothing, the next news will ring.
@@ -38,7 +38,7 @@ class EventInbox {
   void repeat_stale();
 
   /// Waits for the ring. False after the timeout.
-  bool await_news(Duration timeout);
+  bool await_news(Link& link, Duration timeout);
 
   /// Also tells this of each ring. It is called with locks held.
   void on_ring(std::function<void()> wake);

@@ -19,10 +19,15 @@ EventStream::EventStream(std::shared_ptr<SpaceClient> space, const Filter& filte
                          const ListenOptions& options)
     : space_(std::move(space)),
       selection_{.filter = filter, .scope = options.scope, .conflate = options.conflate},
+      distribution_(options.distribution),
       buffer_bytes_(options.buffer_bytes),
       inbox_(std::make_shared<EventInbox>()) {
-  open();
-  if (Answer refusal{inbox_->await_opening(), 0, {}, {}, 0}; refusal.error) {
+  Answer refusal;
+  do {
+    open(true);
+    refusal.error = inbox_->await_opening(space_->link());
+  } while (refusal.error && refusal.error->code() == ErrorCode::moved);
+  if (refusal.error) {
     close();
     space_->absorb(refusal);
     throw Error(*refusal.error);
@@ -31,18 +36,20 @@ EventStream::EventStream(std::shared_ptr<SpaceClient> space, const Filter& filte
 
 EventStream::~EventStream() { close(); }
 
-void EventStream::open() {
+void EventStream::open(bool is_awaited) {
   const std::lock_guard lock(handle_mutex_);
   if (ended_) return;
-  const std::size_t shard_count = client().shard_count();
+  const Route& route = space_->route(distribution_);
+  const std::size_t shard_count = route.size();
   selection_.limit = buffer_bytes_ / shard_count;
   // Only what is still at the shard can collapse, so with `conflate` one page travels at a time.
   window_bytes_ =
       selection_.conflate ? 1 : std::clamp<std::size_t>(selection_.limit, 1, widest_window_bytes);
   const engine::Buffer body = selection_.encode();
   const unsigned generation = inbox_->restart(shard_count);
-  const HandleId former = std::exchange(handle_, client().new_handle());
-  if (former != 0) space_->close_handle(former);
+  if (route_ != nullptr) space_->close_handle(handle_, *route_);
+  handle_ = client().new_handle();
+  route_ = &route;
   unsynced_shards_ = shard_count;
   stale_shards_ = 0;
   is_stale_ = false;
@@ -52,7 +59,7 @@ void EventStream::open() {
   opening.count = window_bytes_;
   opening.body = body.view();
   // Nobody waits for a second opening, so it may take as long as the server is away.
-  if (former != 0) opening.timeout = forever;
+  if (!is_awaited) opening.timeout = forever;
   for (ShardId shard = 0; shard < shard_count; ++shard) {
     space_->link().start(shard, opening, [inbox = inbox_, generation, shard](const Reply& reply) {
       inbox->receive(generation, shard, reply);
@@ -64,7 +71,7 @@ void EventStream::close() {
   const std::lock_guard lock(handle_mutex_);
   if (ended_.exchange(true)) return;
   inbox_->close();
-  space_->close_handle(handle_);
+  space_->close_handle(handle_, *route_);
 }
 
 std::optional<Event> EventStream::poll() {
@@ -98,11 +105,7 @@ std::optional<Event> EventStream::poll() {
   }
 }
 
-Request EventStream::request(Verb verb) const {
-  Request made = space_->request(verb, handle_);
-  made.routed_for = consumed_bytes_.size();
-  return made;
-}
+Request EventStream::request(Verb verb) const { return space_->request(verb, handle_, *route_); }
 
 std::optional<Event> EventStream::finish_page() {
   give_credit();
@@ -143,7 +146,7 @@ Event EventStream::reset(bool is_blameless) {
                             "resets never caught up",
                             space_name(), most_resets));
   }
-  open();
+  open(false);
   return {EventKind::reset};
 }
 
@@ -151,7 +154,8 @@ std::optional<Event> EventStream::next(Duration timeout) {
   std::optional<Event> event = poll();
   if (event || timeout <= no_wait) return event;
   const engine::Time deadline = engine::after(space_->link().now(), timeout);
-  while (!event && !ended_ && inbox_->await_news(deadline - space_->link().now())) event = poll();
+  while (!event && !ended_ && inbox_->await_news(space_->link(), deadline - space_->link().now()))
+    event = poll();
   return event;
 }
 

@@ -35,7 +35,7 @@ class EventStream {
   void close();
 
  private:
-  void open();
+  void open(bool is_awaited);
   std::optional<Event> finish_page();
   void give_credit();
   Event go_stale();
@@ -44,12 +44,14 @@ class EventStream {
 
   std::shared_ptr<SpaceClient> space_;
   Selection selection_;
+  Distribution distribution_;
   std::size_t buffer_bytes_;
   std::size_t window_bytes_ = 0;
   std::shared_ptr<EventInbox> inbox_;
   /// Orders opening again against closing.
   std::mutex handle_mutex_;
   HandleId handle_ = 0;
+  const Route* route_ = nullptr;
   std::atomic<bool> ended_ = false;
 
   EventInbox::Page page_;

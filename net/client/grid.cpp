@@ -58,10 +58,14 @@ Space Grid::space(std::string_view name) const {
 }
 
 std::vector<SpaceInfo> Grid::spaces(const Labels& labels) const {
-  std::vector<net::Call> calls =
-      net::to_each_shard({.verb = Verb::list, .routed_for = client_->shard_count()});
-  client_->link().call(calls);
-  throw_first_error(calls);
+  std::vector<net::Call> calls;
+  do {
+    calls = net::to_each_shard({.verb = Verb::list}, client_->link().routes());
+    // Any member has the definitions of a cluster, even of a group that nobody seeds.
+    if (calls.empty() || calls[0].request.route->is_of_cluster())
+      calls.push_back({0, {.verb = Verb::list}});
+    client_->link().call(calls);
+  } while (throw_unless_moved(calls));
   std::map<std::string, SpaceInfo> by_name;
   for (const net::Call& call : calls) {
     for (engine::Reader reader(call.answer.body.view()); !reader.empty();) {

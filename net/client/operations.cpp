@@ -11,8 +11,8 @@ namespace {
 // A shard does a request in one go, so this bounds how long others wait behind it.
 constexpr std::size_t request_target_bytes = std::size_t{256} << 10;
 
-Request operate_request(const SpaceClient& space, const engine::Buffer& body) {
-  Request request = space.request(Verb::operate);
+Request operate_request(const SpaceClient& space, const Route& route, const engine::Buffer& body) {
+  Request request = space.request(Verb::operate, 0, route);
   request.timeout = std::max(space.client().options().lock_wait, no_wait);
   request.body = body.view();
   return request;
@@ -42,8 +42,8 @@ Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) 
   const Draft draft(*space, intent);
   body.clear();
   draft.append_to(body);
-  call.request = operate_request(*space, body);
-  call.shard = shard_of(draft.partition(), call.request.routed_for);
+  call.request = operate_request(*space, space->route(), body);
+  call.shard = call.request.route->shards[draft.partition()];
   call.answer.clear();
   space->call({&call, 1});
   throw_first_error({&call, 1});
@@ -70,10 +70,10 @@ OperationBatch::Part& OperationBatch::part_for(ShardId shard) {
 }
 
 void OperationBatch::add(const Intent& intent) {
-  if (parts_used_ == 0) open_part_.assign(space_->client().shard_count(), 0);
+  if (parts_used_ == 0) open_part_.assign((route_ = &space_->route())->size(), 0);
   try {
     const Draft draft(*space_, intent);
-    Part& part = part_for(shard_of(draft.partition(), open_part_.size()));
+    Part& part = part_for(route_->shards[draft.partition()]);
     draft.append_to(part.body);
     may_park_ |= intent.has_timeout();
     part.items.push_back({static_cast<std::uint32_t>(size_++), draft.partition(), intent.code});
@@ -108,8 +108,7 @@ void OperationBatch::settle_locks(std::vector<Result>& results) {
 
 void OperationBatch::prepare_calls() {
   for (std::size_t at = 0; at < parts_used_; ++at) {
-    calls_[at].request = operate_request(*space_, parts_[at].body);
-    calls_[at].request.routed_for = open_part_.size();
+    calls_[at].request = operate_request(*space_, *route_, parts_[at].body);
   }
 }
 

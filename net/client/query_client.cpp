@@ -14,26 +14,19 @@ bool has_more(const Call& page) { return page.answer.count != 0; }
 
 QueryClient::QueryClient(std::shared_ptr<SpaceClient> space, const Filter& filter,
                          const QueryOptions& options)
-    : space_(std::move(space)),
-      handle_(space_->client().new_handle()),
-      remaining_(options.limit.value_or(UINT64_MAX)) {
+    : space_(std::move(space)), remaining_(options.limit.value_or(UINT64_MAX)) {
   const engine::Buffer body =
       Selection{.filter = filter, .order_by = options.order_by, .limit = remaining_}.encode();
-  Request request = space_->request(Verb::query, handle_);
-  request.body = body.view();
-  pages_ = to_each_shard(request);
-  space_->call(pages_);
-  if (std::ranges::any_of(pages_, [](const Call& page) { return page.answer.error.has_value(); })) {
-    close();
-  }
-  throw_first_error(pages_);
+  pages_ = space_->open_on_each(Verb::query, body.view());
+  handle_ = pages_[0].request.handle;
+  route_ = pages_[0].request.route;
   for (const Call& page : pages_) readers_.emplace_back(page.answer.body.view());
 }
 
 QueryClient::~QueryClient() { close(); }
 
 void QueryClient::close() {
-  if (std::ranges::any_of(pages_, has_more)) space_->close_handle(handle_);
+  if (std::ranges::any_of(pages_, has_more)) space_->close_handle(handle_, *route_);
   for (Call& page : pages_) page.answer.count = 0;
 }
 
@@ -42,11 +35,12 @@ engine::Reader& QueryClient::unread(ShardId shard) {
   while (readers_[shard].empty() && has_more(page)) {
     // An error stays, so that no later call takes the result to be whole.
     if (!page.answer.error) {
-      page.request = space_->request(Verb::fetch, handle_);
-      page.request.routed_for = pages_.size();
+      page.request = space_->request(Verb::fetch, handle_, *route_);
       page.answer.clear();
       space_->call({&page, 1});
       page.answer.error = space_->client().explain_ended_handle(page.answer.error);
+      if (page.answer.error && page.answer.error->code() == ErrorCode::moved)
+        page.answer.error = result_lost();
     }
     throw_first_error({&page, 1});
     readers_[shard] = engine::Reader(page.answer.body.view());

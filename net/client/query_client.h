@@ -25,7 +25,8 @@ class QueryClient {
   void close();
 
   std::shared_ptr<SpaceClient> space_;
-  HandleId handle_;
+  HandleId handle_ = 0;
+  const Route* route_ = nullptr;
   std::uint64_t remaining_;
   std::vector<Call> pages_;
   std::vector<engine::Reader> readers_;

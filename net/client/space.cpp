@@ -1,8 +1,11 @@
 #include "tuplegrid/space.h"
 
+#include <thread>
+
 #include "engine/value/per_thread.h"
 #include "net/client/browser_client.h"
 #include "net/client/listener_client.h"
+#include "net/client/members.h"
 #include "net/client/operations.h"
 #include "net/client/query_client.h"
 
@@ -20,13 +23,10 @@ std::optional<Version> if_written(const Result& result) {
 }
 
 std::vector<net::Call> ask_each_shard(net::SpaceClient& space, Verb verb, const Filter& filter) {
-  const engine::Buffer body = net::Selection{filter}.encode();
-  net::Request request = space.request(verb, space.client().new_handle());
-  request.body = body.view();
-  return space.call_each(request);
+  return space.open_on_each(verb, net::Selection{filter}.encode().view());
 }
 
-std::uint64_t total(const std::vector<net::Call>& calls) {
+std::uint64_t total(std::span<const net::Call> calls) {
   std::uint64_t sum = 0;
   for (const net::Call& call : calls) sum += call.answer.count;
   return sum;
@@ -110,7 +110,11 @@ std::uint64_t Space::count(const Filter& filter) const {
 }
 
 std::uint64_t Space::clear(const Filter& filter) const {
-  return total(ask_each_shard(*client_, Verb::clear, filter));
+  std::uint64_t before_moves = 0;
+  const auto calls =
+      client_->open_on_each(Verb::clear, net::Selection{filter}.encode().view(), Distribution::all,
+                            [&](auto given_up) { before_moves += total(given_up); });
+  return before_moves + total(calls);
 }
 
 std::string Space::explain(const Filter& filter) const {
@@ -159,6 +163,23 @@ Listener Space::listen(const Filter& filter, std::function<void(const Event&)> c
 
 EventBrowser Space::event_browser(const Filter& filter, const ListenOptions& options) const {
   return {std::make_shared<net::EventStream>(client_, filter, options), options.timeout};
+}
+
+void Space::seed() const { client_->link().seed(client_->schema()->definition().options.group); }
+
+bool Space::wait_for_seeders(std::size_t count, Duration timeout) const {
+  const std::string& name = client_->schema()->definition().options.group;
+  const engine::Time deadline = engine::after(client_->link().now(), std::max(timeout, no_wait));
+  const auto is_even = [&](const GroupStatus& group) {
+    const bool holds_it = group.name == name || !client_->route().is_of_cluster();
+    return holds_it && group.seeders >= count && group.in_transfer + group.unavailable == 0;
+  };
+  while (std::ranges::none_of(net::status_of(client_->client()).groups, is_even)) {
+    const Duration left = deadline - client_->link().now();
+    if (left <= no_wait) return false;
+    std::this_thread::sleep_for(std::min<Duration>(left, std::chrono::milliseconds(10)));
+  }
+  return true;
 }
 
 }  // namespace tuplegrid

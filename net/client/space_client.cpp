@@ -51,17 +51,25 @@ void SpaceClient::call(std::span<Call> calls) {
   for (Call& call : calls) absorb(call.answer);
 }
 
-std::vector<Call> SpaceClient::call_each(const Request& request) {
-  std::vector<Call> calls = to_each_shard(request);
-  call(calls);
-  throw_first_error(calls);
-  return calls;
+std::vector<Call> SpaceClient::open_on_each(
+    Verb verb, std::string_view body, Distribution distribution,
+    const std::function<void(std::span<const Call>)>& on_moved) {
+  while (true) {
+    Request opening = request(verb, client_->new_handle(), route(distribution));
+    opening.body = body;
+    std::vector<Call> calls = to_each_shard(opening);
+    call(calls);
+    if (std::ranges::none_of(calls, [](const Call& one) { return one.answer.error.has_value(); }))
+      return calls;
+    close_handle(opening.handle, *opening.route);
+    throw_unless_moved(calls);
+    if (on_moved) on_moved(calls);
+  }
 }
 
-void SpaceClient::close_handle(HandleId handle) const {
-  const Request closing = request(Verb::close, handle);
-  for (std::size_t shard = 0; shard < closing.routed_for; ++shard)
-    link().start(shard, closing, nullptr);
+void SpaceClient::close_handle(HandleId handle, const Route& route) const {
+  const Request closing = request(Verb::close, handle, route);
+  for (std::size_t shard = 0; shard < route.size(); ++shard) link().start(shard, closing, nullptr);
 }
 
 }  // namespace tuplegrid::net

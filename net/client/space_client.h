@@ -31,14 +31,20 @@ class SpaceClient {
   /// Asks the grid for the definition. Throws `no_such_space`.
   void refresh();
 
-  Request request(Verb verb, HandleId handle = 0) const {
+  const Route& route(Distribution distribution = Distribution::all) const {
+    const std::string& group = schema()->definition().options.group;
+    return distribution == Distribution::all ? link().route(group) : link().seeded_route(group);
+  }
+
+  Request request(Verb verb, HandleId handle = 0) const { return request(verb, handle, route()); }
+  Request request(Verb verb, HandleId handle, const Route& by) const {
     const engine::Schema& known = *schema();
     return {.verb = verb,
             .space = known.id(),
             .definition = known.version(),
             .handle = handle,
             .grid = grid_,
-            .routed_for = client_->shard_count()};
+            .route = &by};
   }
 
   /// Makes the calls, and learns from their answers. Errors stay in the answers.
@@ -47,11 +53,15 @@ class SpaceClient {
   /// Learns from the answer, and names the space in a `no_such_space`.
   void absorb(Answer& answer);
 
-  /// The same request to each shard. Throws the first error.
-  std::vector<Call> call_each(const Request& request);
+  /// Sends each shard a request with this body and a new handle, and again while partitions move.
+  /// `on_moved` is shown the calls of each try that is given up. Throws the first error, and leaves
+  /// no handle open then.
+  std::vector<Call> open_on_each(Verb verb, std::string_view body,
+                                 Distribution distribution = Distribution::all,
+                                 const std::function<void(std::span<const Call>)>& on_moved = {});
 
   /// Ends a handle on every shard, without waiting.
-  void close_handle(HandleId handle) const;
+  void close_handle(HandleId handle, const Route& route) const;
 
   /// Spreads the puts into a bag.
   engine::PartitionId next_partition() {

@@ -158,7 +158,7 @@ void TransactionClient::commit() {
   Request request = touches_[0].space->request(Verb::commit);
   request.body = scratch_.view();
   try {
-    client_->call(shard_of(touches_[0].partition, request.routed_for), request);
+    client_->call(request.route->shards[touches_[0].partition], request);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::no_such_space) {
       throw Error(error.code(), fmt::format("a space of the transaction {}", error.what()));

@@ -1,1 +1,1 @@
-tuplegrid_part(tuplegrid_member tuplegrid_shard tuplegrid_client absl::time)
+tuplegrid_part(tuplegrid_member tuplegrid_node tuplegrid_router tuplegrid_client)

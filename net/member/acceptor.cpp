@@ -7,6 +7,7 @@
 #include <asio/steady_timer.hpp>
 
 #include "net/client/client.h"
+#include "net/member/cluster_link.h"
 #include "net/member/connections.h"
 #include "net/member/embedded_link.h"
 
@@ -38,10 +39,10 @@ tcp::acceptor bind_to(const Address& address, asio::io_context& context) {
 }  // namespace
 
 struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
-  Listening(Member& member, Log given_log)
+  Listening(Member& member, std::shared_ptr<Connections> first, Log given_log)
       : acceptor(member.shard(0).loop().context()),
         pause(acceptor.get_executor()),
-        connections(std::make_shared<Connections>(member, given_log)),
+        connections(std::move(first)),
         log(std::move(given_log)) {}
 
   void accept() {
@@ -81,28 +82,49 @@ Acceptor::Acceptor(const ServerOptions& options) : address_(Address::parse(optio
     asio::io_context scratch(1);
     tcp::acceptor bound = bind_to(address_, scratch);
     const tcp::endpoint endpoint = bound.local_endpoint();
-    member_ = Member::start(setup);
-    listening_ = std::make_shared<Listening>(*member_, options.log);
+    address_ = {endpoint.address().to_string(), endpoint.port()};
+    setup.address = address_.to_string();
+    if (const std::optional<ClusterOptions>& cluster = options.cluster) {
+      const std::string advertised = cluster->advertise.empty()
+                                         ? setup.address
+                                         : Address::parse(cluster->advertise).to_string();
+      cluster_ = std::make_shared<ClusterMember>(options, *cluster, advertised);
+    }
+    member_ = cluster_ ? cluster_->shards(default_group) : Member::start(setup);
+    listening_ = std::make_shared<Listening>(
+        *member_,
+        cluster_ ? cluster_->connections({.group = std::string(default_group)})
+                 : std::make_shared<Connections>(*member_, options.log),
+        options.log);
     listening_->acceptor.assign(endpoint.protocol(), bound.release());
     listening_->acceptor.listen();
-    address_ = {endpoint.address().to_string(), endpoint.port()};
   } catch (const std::system_error& error) {
     throw Error(ErrorCode::unavailable, fmt::format("can't listen on {}: {}", address_.to_string(),
                                                     error.code().message()));
   }
   member_->shard(0).loop().run([&] { listening_->accept(); });
+  try {
+    if (cluster_) cluster_->join();
+  } catch (const Error&) {
+    stop();
+    throw;
+  }
 }
 
-Acceptor::~Acceptor() {
+Acceptor::~Acceptor() { stop(); }
+
+void Acceptor::stop() {
+  if (cluster_) cluster_->leave();
   member_->shard(0).loop().run([&] {
     std::error_code ignored;
     std::ignore = listening_->acceptor.close(ignored);
   });
   // A session's end passes the gate after every earlier reply, so those are sent, not cut off.
-  open_embedded(member_, {}).close();
+  if (!cluster_) open_embedded(member_, {}).close();
   // Clients see the end only once the folder is free, so that one can start the next server at
   // once.
-  const std::vector<Socket> sockets = listening_->connections->close();
+  const std::vector<Socket> sockets =
+      cluster_ ? cluster_->stop() : listening_->connections->close();
   listening_.reset();
   member_.reset();
 }
@@ -117,7 +139,20 @@ Server::~Server() = default;
 std::string Server::address() const { return acceptor_->address().to_string(); }
 
 Grid Server::grid(const GridOptions& options) const {
-  return open_embedded(acceptor_->member(), options);
+  const std::shared_ptr<net::ClusterMember>& cluster = acceptor_->cluster();
+  return cluster ? net::open_cluster({{cluster->address()}, cluster}, options)
+                 : open_embedded(acceptor_->member(), options);
+}
+
+Grid Grid::join(const ClusterOptions& cluster, const std::optional<std::filesystem::path>& folder,
+                const GridOptions& options) {
+  const auto acceptor = std::make_shared<net::Acceptor>(ServerOptions{.listen = "127.0.0.1:0",
+                                                                      .data = folder,
+                                                                      .poll = options.poll,
+                                                                      .log = options.log,
+                                                                      .cluster = cluster});
+  return net::open_cluster({{acceptor->cluster()->address()}, acceptor->cluster(), acceptor},
+                           options);
 }
 
 }  // namespace tuplegrid

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "net/member/member.h"
+#include "net/member/cluster_member.h"
 #include "net/member/socket.h"
 #include "tuplegrid/server.h"
 
@@ -16,11 +16,16 @@ class Acceptor {
   ~Acceptor();
 
   const std::shared_ptr<Member>& member() const { return member_; }
+  /// Null unless it is of a cluster. `member` then has only the shards of the default group.
+  const std::shared_ptr<ClusterMember>& cluster() const { return cluster_; }
   const Address& address() const { return address_; }
 
  private:
   struct Listening;
 
+  void stop();
+
+  std::shared_ptr<ClusterMember> cluster_;
   std::shared_ptr<Member> member_;
   Address address_;
   std::shared_ptr<Listening> listening_;

@@ -86,7 +86,15 @@ class Connections::Greeting final : public Tracked {
     }
     hello_ = Hello::decode(request.body);
     request_ = request.number;
-    if (hello_->shard >= owner().groups_.size()) {
+    try {
+      if (!owner().directory_ && !hello_->group.empty())
+        throw Error(ErrorCode::moved, "it is no member of a cluster");
+      destination_ = owner().directory_ ? owner().directory_(*hello_) : owner().shared_from_this();
+    } catch (const Error& error) {
+      hello_.reset();
+      return send(Reply{.number = request_, .error = error.code(), .body = error.what()});
+    }
+    if (hello_->shard >= destination_->groups_.size()) {
       throw Error(ErrorCode::protocol, "a client asked for a shard that doesn't exist");
     }
   }
@@ -94,15 +102,19 @@ class Connections::Greeting final : public Tracked {
   void after_requests() override {
     if (!hello_) return;
     unlink();
-    owner().hand_over(detach(), *hello_, request_);
+    std::exchange(destination_, nullptr)->hand_over(detach(), *hello_, request_);
   }
 
   std::optional<Hello> hello_;
+  std::shared_ptr<Connections> destination_;
   std::uint64_t request_ = 0;
 };
 
-Connections::Connections(Member& member, Log log)
-    : member_(member), log_(std::move(log)), groups_(member.shard_count()) {}
+Connections::Connections(Member& member, Log log, Directory directory)
+    : member_(member),
+      log_(std::move(log)),
+      directory_(std::move(directory)),
+      groups_(member.shard_count()) {}
 
 void Connections::greet(Socket socket) {
   std::make_shared<Greeting>(*this, std::move(socket))->start();

@@ -12,7 +12,10 @@ namespace tuplegrid::net {
 /// The server's ends of its clients' connections.
 class Connections : public std::enable_shared_from_this<Connections> {
  public:
-  Connections(Member& member, Log log);
+  /// In a cluster, gives those of the group that a hello is for. Throws `moved` if it is for
+  /// another member, or is that of a client which expects a single server.
+  using Directory = std::function<std::shared_ptr<Connections>(const Hello&)>;
+  Connections(Member& member, Log log, Directory directory = {});
 
   /// Takes a new connection, on the loop of shard 0.
   void greet(Socket socket);
@@ -36,6 +39,7 @@ class Connections : public std::enable_shared_from_this<Connections> {
 
   Member& member_;
   Log log_;
+  Directory directory_;
   std::vector<Group> groups_;
 };
 

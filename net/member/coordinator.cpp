@@ -18,18 +18,16 @@ void prepare(Parties& parties, const Sender& sender, const Request& request,
              Participant::Reach& reach) {
   std::vector<Participant::Growth> growths;
   for (auto& [id, party] : parties) {
-    party.participant = (*party.shard)->participant(sender, request, party.steps);
+    (*party.shard)->require_current(sender, request);
+    party.participant =
+        (*party.shard)
+            ->participant({sender.session, request.number}, party.steps, sender.line == nullptr);
     reach.sees_uncommitted |= party.participant->sees_uncommitted();
     party.participant->prepare();
     party.participant->add_reach(reach);
     party.participant->add_growths(growths);
   }
-  if (reach.removes_durable && reach.puts_volatile) {
-    throw Error(
-        ErrorCode::invalid_argument,
-        "a transaction can't remove from a durable space and write to a volatile one, since "
-        "a restart would keep the removal and lose the write");
-  }
+  reach.check();
   for (auto& [id, party] : parties) {
     if (reach.needs_commit()) (*party.shard)->require_writable();
   }

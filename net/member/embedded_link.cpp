@@ -40,13 +40,15 @@ class EmbeddedLink final : public Link {
  public:
   EmbeddedLink(std::shared_ptr<Member> member, Duration poll)
       : member_(member->shared_from_this()), keeps_running_(std::move(member)), poll_(poll) {
-    std::vector<Call> calls = to_each_shard(
-        {.verb = Verb::open_session, .timeout = forever, .routed_for = shard_count()});
+    std::vector<Call> calls =
+        to_each_shard({.verb = Verb::open_session, .timeout = forever, .route = &route_});
     submit(calls);
   }
 
   engine::SessionId session() const override { return session_; }
-  std::size_t shard_count() const override { return member_->shard_count(); }
+  const Route& route(std::string_view /*group*/) override { return route_; }
+  const Route& seeded_route(std::string_view /*group*/) override { return route_; }
+  void seed(std::string_view /*group*/) override {}
   engine::Time now() const override { return system_time(); }
 
   void call(std::span<Call> calls) override {
@@ -73,8 +75,7 @@ class EmbeddedLink final : public Link {
   void close() override {
     const std::lock_guard lock(mutex_);
     if (closed_.exchange(true)) return;
-    std::vector<Call> calls =
-        to_each_shard({.verb = Verb::end_session, .routed_for = shard_count()});
+    std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .route = &route_});
     submit(calls);
     keeps_running_.reset();
   }
@@ -94,6 +95,7 @@ class EmbeddedLink final : public Link {
   std::shared_ptr<Member> member_;
   std::shared_ptr<Member> keeps_running_;
   Duration poll_;
+  const Route& route_ = Route::even(member_->shard_count());
   engine::SessionId session_ = random_id();
   std::mutex mutex_;
   std::atomic<bool> closed_ = false;

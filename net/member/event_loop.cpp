@@ -14,15 +14,20 @@
 namespace tuplegrid::net {
 
 engine::Time system_time() {
-  using std::chrono::steady_clock;
+  // Unlike std::chrono::steady_clock it runs on while the machine sleeps, as leases must.
+  const auto since_boot = [] {
+    timespec time{};
+    clock_gettime(CLOCK_BOOTTIME, &time);
+    return std::chrono::seconds(time.tv_sec) + engine::Time(time.tv_nsec);
+  };
   static const engine::Time offset =
-      std::chrono::system_clock::now().time_since_epoch() - steady_clock::now().time_since_epoch();
-  return offset + steady_clock::now().time_since_epoch();
+      std::chrono::system_clock::now().time_since_epoch() - since_boot();
+  return offset + since_boot();
 }
 
 std::uint64_t random_id() {
   std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>(1)(device);
+  return std::uniform_int_distribution<std::uint64_t>(2)(device);
 }
 
 struct EventLoop::State {

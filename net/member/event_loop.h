@@ -15,7 +15,7 @@ namespace tuplegrid::net {
 /// The time of day when the process started, plus what has passed since.
 engine::Time system_time();
 
-/// For a session or a grid. Never 0.
+/// For a session, a member or a grid. Never 0 or 1.
 std::uint64_t random_id();
 
 /// A thread that runs an Asio context, and polls it for a while after each event.

@@ -223,7 +223,9 @@ void JournalThread::outlast_failure(const Error& error) {
     std::ranges::move(std::exchange(queue_, {}), std::back_inserter(undone));
     lock.unlock();
     record_.clear();
-    for (const Submitted& submitted : undone) record_.append(submitted.commit.irrevocable.view());
+    for (const Submitted& submitted : undone)
+      record_.append(
+          (options_.keeps_all ? submitted.commit.changes : submitted.commit.irrevocable).view());
     try {
       // The log, and records that were given up, may be all the room that there is.
       journal_->records().fold_log();

@@ -20,6 +20,8 @@ struct JournalOptions {
   std::string vfs{};
   /// A checkpoint starts when the records take twice the live data and this much more.
   std::uint64_t slack_bytes = std::uint64_t{8} << 20;
+  /// Whether the shards undo nothing when the disk fails, so that all of it is written afterwards.
+  bool keeps_all = false;
 };
 
 /// Commits for all of a member's shards: whatever they submitted during one sync becomes one record

@@ -4,7 +4,6 @@
 
 #include <list>
 
-#include "engine/definition_codec.h"
 #include "net/member/coordinator.h"
 #include "net/member/memory_limit.h"
 #include "net/protocol/link.h"
@@ -14,19 +13,15 @@ namespace {
 
 constexpr std::size_t max_shards = 256;
 
-std::vector<std::unique_ptr<engine::Store>> make_stores(std::size_t count) {
+std::vector<std::unique_ptr<engine::Store>> make_stores(std::size_t count, bool lead) {
   if (count < 1 || count > max_shards) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("the number of threads is 1 to {}, not {}", max_shards, count));
   }
   std::vector<std::unique_ptr<engine::Store>> stores;
-  for (std::size_t id = 0; id < count; ++id) {
-    engine::PartitionSet led;
-    for (engine::PartitionId partition = 0; partition < engine::partition_count; ++partition) {
-      led[partition] = shard_of(partition, count) == id;
-    }
-    stores.push_back(std::make_unique<engine::Store>(led));
-  }
+  for (const Route::Leg& leg : Route::even(count).legs)
+    stores.push_back(
+        std::make_unique<engine::Store>(lead ? leg.partitions : engine::PartitionSet()));
   return stores;
 }
 
@@ -38,23 +33,43 @@ std::shared_ptr<Member> Member::start(const MemberSetup& setup) {
   return {running, member.get()};
 }
 
-Member::Member(const MemberSetup& setup) : on_shutdown_(setup.on_shutdown) {
+Member::Member(const MemberSetup& setup)
+    : info_{.id = random_id(),
+            .address = setup.address,
+            .groups = {std::string(default_group)},
+            .primaries = engine::partition_count},
+      on_shutdown_(setup.on_shutdown) {
   const MemberOptions& options = setup.options;
-  std::vector<std::unique_ptr<engine::Store>> stores = make_stores(options.threads);
+  std::vector<std::unique_ptr<engine::Store>> stores =
+      make_stores(options.threads, !setup.make_replicator);
   CommitterFactory make_committer = setup.make_committer;
   if (setup.journal) {
+    if (std::error_code ignored;
+        !setup.make_replicator && exists(setup.journal->folder / engine::cluster_file, ignored)) {
+      throw Error(
+          ErrorCode::invalid_argument,
+          fmt::format("{} has only one member's share of a cluster, and opens only as that member",
+                      setup.journal->folder.string()));
+    }
     auto journal = std::make_shared<JournalThread>(*setup.journal, stores, options.on_recovery);
     grid_ = journal->grid();
     make_committer = [journal](ShardThread& shard) { return journal->attach(shard); };
   }
+  if (setup.make_replicator) {
+    make_committer = [&, make_journal = std::move(make_committer)](ShardThread& shard) {
+      return setup.make_replicator(shard, shards_.size(), grid_,
+                                   make_journal ? make_journal(shard) : nullptr);
+    };
+  }
   catalog_.emplace(*stores[0]);
-  const ShardOptions shard{grid_, options.listener_budget_bytes / options.threads};
+  const ShardOptions shard{grid_, options.listener_budget_bytes / options.threads, setup.memory};
   shard.memory->limit_bytes =
       options.max_memory_bytes ? *options.max_memory_bytes : default_memory_limit();
   for (auto& store : stores) {
     shards_.push_back(
         std::make_unique<ShardThread>(std::move(store), shard, setup.poll, make_committer));
   }
+  if (!setup.make_replicator) shards_[0]->enter()->sessions().roster().add(info_);
 }
 
 void Member::stop() {
@@ -65,6 +80,8 @@ void Member::submit(ShardId shard, Sender sender, const Request& request) {
   {
     const ShardThread::Visit visit = shards_[shard]->enter();
     if (!visit) return sender.refuse(request, grid_closed());
+    if (Replicator* const node = visit->replicator())
+      return node->on_request(sender.session, *sender.line, request);
     if (sender.line != nullptr && !visit->admit(sender, request)) return;
     if (request.verb < Verb::create || request.verb > Verb::commit)
       return visit->handle(sender, request);
@@ -78,11 +95,16 @@ void Member::administer(ShardId shard, const Sender& sender, const Request& requ
   try {
     if (request.verb == Verb::backup) {
       answer.body = start_backup(sender.session);
+    } else if (request.verb == Verb::status) {
+      answer.body = encode_status(
+          {{info_},
+           {{.name = info_.groups[0], .seeders = 1, .without_backup = engine::partition_count}}});
+    } else if (request.verb > Verb::status) {
+      throw Error(ErrorCode::invalid_argument, "this grid is no cluster");
     } else if (request.verb != Verb::shut_down) {
       answer.definition = change_catalog(request);
     } else if (!on_shutdown_) {
-      throw Error(ErrorCode::invalid_argument,
-                  "this grid ends with the program that it is part of");
+      throw ends_with_its_program();
     }
   } catch (const Error& error) {
     answer.error = error;
@@ -120,39 +142,25 @@ std::string Member::change_catalog(const Request& request) {
   } catch (const Error&) {
     // A program that begins by creating the spaces that it has must still be able to read them.
     if (request.verb != Verb::create) throw;
-    if (!Catalog(catalog_.value()).create(engine::decode_definition(request.body)).empty()) throw;
+    if (!Catalog(catalog_.value()).handle(request.verb, request.body).changes_nothing()) throw;
   }
-  if (request.verb == Verb::drop) {
-    const engine::SpaceId id = catalog_->drop(request.body);
-    return in_all_shards([&](const auto& shard) { shard->drop(id); }), "";
-  }
-  std::string name(request.verb == Verb::lookup ? request.body : "");
-  Catalog::Schemas changed;
-  if (request.verb == Verb::create) {
-    Definition definition = engine::decode_definition(request.body);
-    name = definition.name;
-    changed = catalog_->create(std::move(definition));
-  } else if (request.verb == Verb::alter) {
-    const auto [space, alteration] = AlterationOf::decode(request.body);
-    changed = catalog_->alter(space, alteration);
-  }
-  if (!changed.empty()) {
-    in_all_shards([&](const auto& shard) {
-      for (const Catalog::SchemaPointer& schema : changed) shard->define(schema);
-    });
-  }
-  const Catalog::SchemaPointer schema = catalog_->find(name);
-  return schema ? encode_schema(*schema) : "";
+  const Catalog::Amendment amendment = catalog_->handle(request.verb, request.body);
+  if (amendment.changes_nothing()) return amendment.definition;
+  in_all_shards([&](const auto& shard) {
+    if (amendment.dropped) shard->drop(*amendment.dropped);
+    for (const Catalog::SchemaPointer& schema : amendment.defined) shard->define(schema);
+  });
+  return amendment.definition;
 }
 
 engine::Buffer Member::start_backup(engine::SessionId session) {
-  engine::Buffer outline;
-  std::vector<engine::SpaceId> spaces;
-  in_all_shards([&](const auto& shard) { spaces = shard->start_backup(session, outline); });
-  engine::Buffer body;
-  body.append_sized(outline.view());
-  for (const engine::SpaceId space : spaces) body.put(space);
-  return body;
+  return Shard::describe_backup([&](engine::Buffer& outline) {
+    std::vector<engine::SpaceId> spaces;
+    in_all_shards([&](const auto& shard) {
+      spaces = shard->start_backup(session, engine::all_partitions, outline);
+    });
+    return spaces;
+  });
 }
 
 }  // namespace tuplegrid::net

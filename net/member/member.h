@@ -5,12 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "net/member/catalog.h"
 #include "net/member/journal_thread.h"
 #include "net/member/shard_thread.h"
+#include "net/shard/catalog.h"
 #include "tuplegrid/grid.h"
 
 namespace tuplegrid::net {
+
+inline Error ends_with_its_program() {
+  return {ErrorCode::invalid_argument, "this grid ends with the program that it is part of"};
+}
 
 struct MemberSetup {
   MemberOptions options{};
@@ -20,9 +24,18 @@ struct MemberSetup {
   std::optional<JournalOptions> journal{};
   CommitterFactory make_committer{};
   std::function<void()> on_shutdown{};
+  /// Where it is served, if it is.
+  std::string address{};
+  /// For one group of a cluster's member: makes each shard's Replicator of its journal's committer,
+  /// or of null. The groups share one budget.
+  std::function<std::unique_ptr<Committer>(ShardThread&, ShardId, std::uint64_t data,
+                                           std::unique_ptr<Committer>)>
+      make_replicator{};
+  std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
 };
 
-/// A process's share of a grid: its shards, and the definitions that they all have.
+/// A whole grid's shards and the definitions that they all have, or in a cluster one member's
+/// shards for one group.
 class Member : public std::enable_shared_from_this<Member> {
  public:
   /// The member stops, and frees its data and its folder, when the last copy of this pointer ends.
@@ -34,6 +47,12 @@ class Member : public std::enable_shared_from_this<Member> {
 
   std::size_t shard_count() const { return shards_.size(); }
   ShardThread& shard(ShardId id) const { return *shards_[id]; }
+
+  /// Random, and the same for as long as the data lasts.
+  std::uint64_t data_id() const { return grid_; }
+
+  /// The spaces that it started with.
+  const Catalog& recovered_spaces() const { return catalog_.value(); }
 
   /// Any request but `hello`, from any thread that isn't in a shard.
   void submit(ShardId shard, Sender sender, const Request& request);
@@ -48,6 +67,7 @@ class Member : public std::enable_shared_from_this<Member> {
 
   std::vector<std::unique_ptr<ShardThread>> shards_;
   std::uint64_t grid_ = random_id();
+  MemberInfo info_;
   std::mutex catalog_mutex_;
   std::optional<Catalog> catalog_;
   std::function<void()> on_shutdown_;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "net/client/client.h"
+#include "net/member/cluster_link.h"
 #include "net/member/countdown.h"
 
 namespace tuplegrid {
@@ -25,11 +26,12 @@ bool may_have_an_effect(Verb verb) {
 
 /// A listener waits for as long as it takes, once its caller has been told that it is listening.
 bool is_patient(const Request& request) {
-  return request.verb == Verb::listen && (request.parts_received > 0 || request.timeout == forever);
+  return (request.verb == Verb::listen || request.verb == Verb::watch_members) &&
+         (request.parts_received > 0 || request.timeout == forever);
 }
 
 bool is_misrouted(const Request& request, std::size_t shard_count) {
-  return request.routed_for != 0 && request.routed_for != shard_count;
+  return request.route != nullptr && request.route->size() != shard_count;
 }
 
 bool is_commit(const Call& call) { return call.request.verb == Verb::commit; }
@@ -42,9 +44,7 @@ bool says_session_lost(const Call& call) {
 
 RemoteLink::RemoteLink(const Address& address, const GridOptions& options)
     : address_(address), options_(options), loop_(options.poll) {
-  if (options.session_timeout < 100ms || options.session_timeout > 1h) {
-    throw Error(ErrorCode::invalid_argument, "the session timeout is from 100 ms to an hour");
-  }
+  check_session_timeout(options);
   auto first =
       std::make_shared<Attachment>(address, Hello{random_id()}, options, options.session_timeout);
   loop_.run([&] { attach(std::move(first)); });
@@ -87,7 +87,7 @@ void RemoteLink::call(std::span<Call> calls) {
 
 // A commit goes to one shard and writes on others, where it could overtake what is on its way.
 void RemoteLink::await_earlier_requests() {
-  std::vector<Call> beats = to_each_shard({.verb = Verb::heartbeat, .routed_for = shard_count_});
+  std::vector<Call> beats = to_each_shard({.verb = Verb::heartbeat, .route = route_});
   if (beats.size() > 1) call(beats);
 }
 
@@ -145,7 +145,7 @@ void RemoteLink::start(ShardId shard, const Request& request, ReplyHandler handl
 
 void RemoteLink::enqueue(Pending pending) {
   if (pending.keeps_order) ++keeping_order_;
-  if (attachment_ && is_misrouted(pending.request, shard_count_))
+  if (attachment_ && is_misrouted(pending.request, route_.load()->size()))
     return fail(pending, session_lost());
   if (!attachment_ && (closing_ || (has_given_up_ && !is_patient(pending.request)))) {
     return fail(pending, outage_.value_or(grid_closed()));
@@ -256,18 +256,18 @@ void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {
   const std::lock_guard lock(mutex_);
   attachment_ = std::move(attachment);
   session_ = attachment_->session();
-  shard_count_ = attachment_->shard_count();
+  route_ = &Route::even(attachment_->shard_count());
   has_given_up_ = false;
   if (std::exchange(session_has_ended_, false)) {
     generation_ = 0;
     const auto is_void = [&](const Pending& pending) {
-      return pending.times_sent > 0 || is_misrouted(pending.request, shard_count_);
+      return pending.times_sent > 0 || is_misrouted(pending.request, route_.load()->size());
     };
     fail_where(is_void, session_lost());
     if (on_new_session_) on_new_session_();
   }
   for (auto& [number, pending] : pending_) transmit(pending);
-  for (ShardId shard = 0; generation_ > 0 && shard < shard_count_; ++shard) {
+  for (ShardId shard = 0; generation_ > 0 && shard < route_.load()->size(); ++shard) {
     attachment_->send(shard, {.verb = Verb::resumed, .count = numbers_});
   }
 }
@@ -282,7 +282,7 @@ void RemoteLink::beat() {
 void RemoteLink::close() {
   const std::lock_guard one_at_a_time(close_mutex_);
   if (closing_.exchange(true)) return;
-  std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .routed_for = shard_count_});
+  std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .route = route_});
   for (Call& call : calls) call.request.number = ++numbers_;
   call_in_background(calls, nullptr);
 
@@ -320,6 +320,13 @@ Grid Grid::connect(std::string_view addresses, const GridOptions& options) {
                                                 options));
     } catch (const Error& error) {
       if (error.code() == ErrorCode::invalid_argument) throw;
+      if (error.code() == ErrorCode::moved) {
+        std::vector<std::string> members{address.to_string()};
+        for (const net::Address& other : candidates) {
+          if (&other != &address) members.push_back(other.to_string());
+        }
+        return net::open_cluster({.addresses = members}, options);
+      }
       refusals.emplace_back(error.what());
     }
   }

@@ -28,7 +28,9 @@ class RemoteLink final : public Link, Attachment::Listener {
   ~RemoteLink() override;
 
   engine::SessionId session() const override { return session_; }
-  std::size_t shard_count() const override { return shard_count_; }
+  const Route& route(std::string_view /*group*/) override { return *route_; }
+  const Route& seeded_route(std::string_view /*group*/) override { throw not_a_member(); }
+  void seed(std::string_view /*group*/) override { throw not_a_member(); }
   void on_new_session(const std::function<void()>& notify) override;
   void outlast(const std::function<void()>& farewell) override;
   void call(std::span<Call> calls) override;
@@ -72,7 +74,7 @@ class RemoteLink final : public Link, Attachment::Listener {
   Address address_;
   GridOptions options_;
   std::atomic<engine::SessionId> session_ = 0;
-  std::atomic<std::size_t> shard_count_ = 0;
+  std::atomic<const Route*> route_ = nullptr;
   std::atomic<std::uint64_t> numbers_ = 1;
   std::atomic<std::size_t> keeping_order_ = 0;
   std::atomic<bool> closing_ = false;

@@ -30,6 +30,8 @@ engine::Buffer Hello::encode() const {
   out.put(session);
   out.put(shard);
   out.put(generation);
+  out.append_sized(group);
+  out.put(member);
   return out;
 }
 
@@ -41,7 +43,8 @@ Hello Hello::decode(std::string_view bytes) {
         fmt::format("the client speaks version {} of the protocol, and the server version {}",
                     version, protocol_version));
   }
-  return {reader.get<engine::SessionId>(), reader.get<ShardId>(), reader.get<std::uint32_t>()};
+  return {reader.get<engine::SessionId>(), reader.get<ShardId>(), reader.get<std::uint32_t>(),
+          std::string(reader.take_sized()), reader.get<MemberId>()};
 }
 
 engine::Buffer Selection::encode() const {
@@ -50,6 +53,8 @@ engine::Buffer Selection::encode() const {
   out.put(scope);
   out.put(conflate);
   out.put(limit);
+  out.put(!bookmarks.empty());
+  for (const std::uint64_t bookmark : bookmarks) out.put(bookmark);
   out.append_sized(order_by);
   out.append_sized(filter.text);
   for (const ValueView value : filter.parameters) {
@@ -68,6 +73,8 @@ Selection Selection::decode(std::string_view bytes) {
   selection.scope = read_enum(reader, TimeScope::snapshot);
   selection.conflate = reader.get<std::uint8_t>() != 0;
   selection.limit = reader.get<std::uint64_t>();
+  selection.bookmarks.resize(reader.get<std::uint8_t>() != 0 ? engine::partition_count : 0);
+  for (std::uint64_t& bookmark : selection.bookmarks) bookmark = reader.get<std::uint64_t>();
   selection.order_by = reader.take_sized();
   selection.filter.text = reader.take_sized();
   while (!reader.empty()) {
@@ -92,6 +99,59 @@ AlterationOf AlterationOf::decode(std::string_view bytes) {
   engine::Reader reader(bytes);
   return {std::string(reader.take_sized()),
           {std::string(reader.take_sized()), read_indexes(reader), read_indexes(reader)}};
+}
+
+void append_member(engine::Buffer& out, const MemberInfo& member) {
+  out.put(member.id);
+  out.put(member.is_client);
+  out.append_sized(member.address);
+  out.append_sized(member.host);
+  out.put(member.is_leaving);
+  out.put(member.primaries);
+  out.put(member.backups);
+  out.put<std::uint32_t>(member.groups.size());
+  for (const std::string& group : member.groups) out.append_sized(group);
+}
+
+MemberInfo read_member(engine::Reader& reader) {
+  MemberInfo member{.id = reader.get<std::uint64_t>(),
+                    .is_client = reader.get<std::uint8_t>() != 0,
+                    .address = std::string(reader.take_sized()),
+                    .host = std::string(reader.take_sized()),
+                    .is_leaving = reader.get<std::uint8_t>() != 0,
+                    .primaries = reader.get<std::size_t>(),
+                    .backups = reader.get<std::size_t>()};
+  for (auto left = reader.get<std::uint32_t>(); left > 0; --left)
+    member.groups.emplace_back(reader.take_sized());
+  return member;
+}
+
+engine::Buffer encode_status(const GridStatus& status) {
+  engine::Buffer out;
+  out.append_sized(status.trouble);
+  out.put<std::uint32_t>(status.members.size());
+  for (const MemberInfo& member : status.members) append_member(out, member);
+  for (const GroupStatus& group : status.groups) {
+    out.append_sized(group.name);
+    out.put(group.backups);
+    for (const std::size_t count :
+         {group.seeders, group.without_backup, group.in_transfer, group.unavailable})
+      out.put(count);
+  }
+  return out;
+}
+
+GridStatus decode_status(std::string_view bytes) {
+  engine::Reader reader(bytes);
+  GridStatus status{{}, {}, std::string(reader.take_sized())};
+  for (auto left = reader.get<std::uint32_t>(); left > 0; --left)
+    status.members.push_back(read_member(reader));
+  const auto count = [&] { return reader.get<std::size_t>(); };
+  while (!reader.empty()) {
+    status.groups.push_back({std::string(reader.take_sized()), reader.get<unsigned>(), count(),
+                             count(), count(), count()});
+  }
+  return status;
 }
 
 void SpaceCount::append_to(engine::Buffer& out) const {

@@ -5,6 +5,7 @@
 
 #include "browser/ready_set.h"
 #include "net/protocol/message.h"
+#include "tuplegrid/cluster.h"
 #include "tuplegrid/filter.h"
 
 // The bodies of the less frequent messages. Each `decode` throws `protocol`.
@@ -20,6 +21,9 @@ struct Hello {
   ShardId shard = 0;
   /// How often the session has reconnected.
   std::uint32_t generation = 0;
+  /// In a cluster: the shard's group, and its member, or 0 for any.
+  std::string group{};
+  MemberId member = 0;
 
   engine::Buffer encode() const;
   static Hello decode(std::string_view bytes);
@@ -34,6 +38,8 @@ struct Selection {
   bool conflate = false;
   /// A query's most entries, a listener's most bytes, or a LOCK browser's lease in nanoseconds.
   std::uint64_t limit = UINT64_MAX;
+  /// None, or one for each partition: where it stopped before the partition moved.
+  std::vector<std::uint64_t> bookmarks{};
 
   /// Throws `too_large`.
   engine::Buffer encode() const;
@@ -47,6 +53,12 @@ struct AlterationOf {
   engine::Buffer encode() const;
   static AlterationOf decode(std::string_view bytes);
 };
+
+void append_member(engine::Buffer& out, const MemberInfo& member);
+MemberInfo read_member(engine::Reader& reader);
+
+engine::Buffer encode_status(const GridStatus& status);
+GridStatus decode_status(std::string_view bytes);
 
 struct SpaceCount {
   std::string_view definition;

@@ -39,11 +39,12 @@ FrameWriter::~FrameWriter() = default;
 
 void FrameWriter::add(const Request& request) {
   auto& builder = open_->builder;
-  open_->requests.push_back(
-      flat::CreateRequest(builder, static_cast<std::uint8_t>(request.verb), request.number,
-                          request.space, request.definition, request.handle, request.count,
-                          request.timeout.count(), write_bytes(builder, request.body), request.grid,
-                          request.acknowledged, request.parts_received));
+  open_->requests.push_back(flat::CreateRequest(
+      builder, static_cast<std::uint8_t>(request.verb), request.number, request.space,
+      request.definition, request.handle, request.count, request.timeout.count(),
+      write_bytes(builder, request.body), request.grid, request.acknowledged,
+      request.parts_received, write_bytes(builder, request.partitions), request.epoch,
+      request.is_repeated));
   if (builder.GetSize() >= frame_target_bytes) seal();
 }
 
@@ -124,8 +125,9 @@ void FrameReader::read_requests(const std::function<void(const Request&)>& visit
     for (const flat::Request* request : *frame.requests()) {
       visit({Verb{request->verb()}, request->number(), request->space(), request->definition(),
              request->handle(), request->count(), std::max(no_wait, Duration(request->timeout())),
-             view_of(request->body()), request->grid(), 0, request->acknowledged(),
-             request->parts_received()});
+             view_of(request->body()), request->grid(), nullptr, request->acknowledged(),
+             request->parts_received(), view_of(request->partitions()), request->epoch(),
+             request->is_repeated()});
     }
   });
 }

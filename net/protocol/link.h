@@ -47,10 +47,19 @@ struct Call {
 };
 
 inline std::vector<Call> to_each_shard(const Request& request) {
-  std::vector<Call> calls(request.routed_for);
+  std::vector<Call> calls(request.route->size());
   for (std::size_t shard = 0; shard < calls.size(); ++shard) {
     calls[shard].shard = shard;
     calls[shard].request = request;
+  }
+  return calls;
+}
+
+inline std::vector<Call> to_each_shard(Request request, std::span<const Route* const> routes) {
+  std::vector<Call> calls;
+  for (const Route* route : routes) {
+    request.route = route;
+    for (Call& call : to_each_shard(request)) calls.push_back(std::move(call));
   }
   return calls;
 }
@@ -59,6 +68,28 @@ inline void throw_first_error(std::span<const Call> calls) {
   for (const Call& call : calls) {
     if (call.answer.error) throw Error(*call.answer.error);
   }
+}
+
+inline void check_session_timeout(const GridOptions& options) {
+  if (options.session_timeout < std::chrono::milliseconds(100) ||
+      options.session_timeout > std::chrono::hours(1))
+    throw Error(ErrorCode::invalid_argument, "the session timeout is from 100 ms to an hour");
+}
+
+inline Error not_a_member() {
+  return {ErrorCode::invalid_argument,
+          "this process is only a client, and holds no entries: join the cluster to seed a space"};
+}
+
+/// Throws the first error but `moved`, and tells whether there is such a one.
+inline bool throw_unless_moved(std::span<const Call> calls) {
+  bool has_moved = false;
+  for (const Call& call : calls) {
+    if (!call.answer.error) continue;
+    if (call.answer.error->code() != ErrorCode::moved) throw Error(*call.answer.error);
+    has_moved = true;
+  }
+  return has_moved;
 }
 
 /// Is given each reply to a request, on any thread and with a lock held: it must not use the link,
@@ -74,10 +105,28 @@ class Link {
  public:
   virtual ~Link() = default;
 
-  /// Both may change when the session is lost. A request that was routed for another number of
-  /// shards is answered with `session_lost`.
+  /// It changes when the session is lost.
   virtual engine::SessionId session() const = 0;
-  virtual std::size_t shard_count() const = 0;
+
+  /// Operations by key and commits reach their partitions however those move, and so does a
+  /// listener once it is synced. Any other request that a route has misled is answered with
+  /// `moved`, or with `session_lost` if its server has come back with other shards.
+  virtual const Route& route(std::string_view group) = 0;
+
+  /// The routes of all groups of a cluster that have ever had a seeder, or the one of a single
+  /// member.
+  virtual std::vector<const Route*> routes() { return {&route(default_group)}; }
+
+  /// The route to this process's own shards. Throws `invalid_argument` if it doesn't seed the
+  /// group.
+  virtual const Route& seeded_route(std::string_view group) = 0;
+  virtual void seed(std::string_view group) = 0;
+
+  /// Is called before the client blocks until `is_ready`, which a simulation must know of. Gives
+  /// what is left of the timeout.
+  virtual Duration will_wait(const std::function<bool()>& /*is_ready*/, Duration timeout) {
+    return timeout;
+  }
 
   /// Sets what is called, with a lock held, once the link has begun a new session by itself.
   virtual void on_new_session(const std::function<void()>& /*notify*/) {}

@@ -5,20 +5,14 @@
 
 #include "engine/ids.h"
 #include "engine/value/schema.h"
+#include "net/protocol/route.h"
 #include "tuplegrid/batch.h"
 #include "tuplegrid/error.h"
 
 namespace tuplegrid::net {
 
-using ShardId = std::uint16_t;
-
 /// Names a browser, cursor or listener within its session. The client chooses it.
 using HandleId = std::uint64_t;
-
-/// A shard leads every partition that leaves its number as the remainder.
-constexpr ShardId shard_of(engine::PartitionId partition, std::size_t shard_count) {
-  return shard_count == 1 ? 0 : partition % static_cast<unsigned>(shard_count);
-}
 
 /// What a request asks, with the members of Request that it uses → those of the Reply.
 enum class Verb : std::uint8_t {
@@ -35,8 +29,13 @@ enum class Verb : std::uint8_t {
   backup,  ///< Opens a handle to `fetch` each durable space from each shard, with the space's id
            ///< as its own → body: the changes that define the spaces, then those ids.
   shut_down,
-  commit,  ///< body: the Steps of a transaction.
-  list,    ///< → body: this shard's SpaceCount of each space.
+  status,           ///< → body: a GridStatus.
+  set_backups,      ///< body: a group; count.
+  accept_loss,      ///< body: a group → count: of partitions.
+  commit,           ///< body: the Steps of a transaction.
+  list,             ///< → body: this shard's SpaceCount of each space.
+  watch_members,    ///< handle → a stream of MemberEvents.
+  unwatch_members,  ///< handle
 
   operate,  ///< body: Operations; timeout: the wait for a lock → body: Outcomes, in any order.
   explain,  ///< body: Selection → body: text.
@@ -45,19 +44,27 @@ enum class Verb : std::uint8_t {
   count,         ///< → count. The handle ends with the reply.
   clear,         ///< → count. Likewise.
   query,         ///< As `fetch`.
-  open_browser,  ///< → nothing.
+  open_browser,  ///< → count: its bookmark.
   listen,        ///< count: credit → a stream of event pages, each with a PageMark as its count.
 
   // These go to an open handle.
   fetch,  ///< → body: a page of a Query or a backup; count: 1 if more follow, else the handle has
           ///< ended.
-  next,   ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each.
-  peek,   ///< count: a limit → body: the best ranks.
-  await,  ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
+  next,  ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each; count: a
+         ///< GET browser's new bookmark, if it has returned all that there is.
+  peek,       ///< count: a limit → body: the best ranks.
+  await,      ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
   interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
   credit,     ///< count: bytes of events that the listener has consumed.
   catch_up,   ///< Has a listener mark the page that ends what waits for it now.
   close,
+
+  // Only in a cluster.
+  topology,  ///< Needs no session. → body: the Topology; count: the member that answers.
+  recall,  ///< count: the number of a `next` → body: the Outcomes that it had in these partitions.
+  pause,   ///< Holds other sessions back until this one's `backup`, and answers once no
+           ///< transaction is under way.
+  peer,    ///< body: a message from another shard. It gets no reply.
 };
 
 enum class PageMark : std::uint8_t {
@@ -66,7 +73,13 @@ enum class PageMark : std::uint8_t {
   caught_up,
   stale,     ///< From the link: the connection is lost.
   overflow,  ///< The listener fell too far behind, and the stream ends here.
+  moved,     ///< It ends here, and goes on where its partitions have gone.
 };
+
+/// The count of a page of events. `position` is the feed's, or 0.
+constexpr std::uint64_t page_count(PageMark mark, Version position) {
+  return position << 8 | static_cast<std::uint64_t>(mark);
+}
 
 /// The most entries that one `next` or `peek` gives.
 inline constexpr std::size_t max_delivery = 4096;
@@ -88,11 +101,26 @@ struct Request {
   /// The grid that `space` is a space of. A server may come back as another.
   std::uint64_t grid = 0;
 
-  /// The number of shards that the client reckoned with, if it matters. It is not sent.
-  std::size_t routed_for = 0;
+  /// What the client reckoned with, if it matters. It is not sent.
+  const Route* route = nullptr;
   /// Set by the link: how many replies it has had on this connection, and to this request.
   std::uint64_t acknowledged = 0;
   std::uint64_t parts_received = 0;
+
+  /// Set by a cluster's link. The bits of the partitions that it is about; without them, it is
+  /// about all that the shard leads. It is refused for a partition that has a later epoch.
+  std::string_view partitions{};
+  engine::Epoch epoch = 0;
+  /// It may have been done already, here or at a former primary.
+  bool is_repeated = false;
+
+  engine::PartitionSet partition_set() const {
+    if (partitions.empty()) return engine::all_partitions;
+    return engine::Reader(partitions).get<engine::PartitionSet>();
+  }
+  void set_partitions(const engine::PartitionSet& set) {
+    partitions = {reinterpret_cast<const char*>(&set), sizeof set};
+  }
 };
 
 /// A request gets any number of replies, in order, and then exactly one that is `last`.
@@ -118,6 +146,13 @@ inline Error message_too_large() {
 inline Error session_lost() {
   return {ErrorCode::session_lost,
           "the session has ended, since the grid restarted or heard nothing of it for too long"};
+}
+inline Error partitions_moved() {
+  return {ErrorCode::moved, "partitions have moved from one member to another"};
+}
+inline Error result_lost() {
+  return {ErrorCode::unavailable,
+          "the connection to the member that had the rest of the result was lost"};
 }
 inline Error outcome_unknown(const Error& why) {
   return {ErrorCode::outcome_unknown,

@@ -17,7 +17,7 @@ BrowserHandle::BrowserHandle(const Place& place, const Selection& selection, Rea
     : Handle(place),
       queues_(queues),
       locks_(locks),
-      queue_(queues.open(selection)),
+      queue_(queues.open(selection, partitions())),
       kind_(selection.kind),
       scope_(selection.scope),
       lease_(selection.limit < INT64_MAX ? selection.limit : 0) {}
@@ -37,9 +37,9 @@ void BrowserHandle::on_request(Caller& caller, const Request& request) {
     case Verb::interrupt:
       if (owed() && verb_ == Verb::await) end_call({});
       end_promise();
-      [[fallthrough]];
-    case Verb::open_browser:
       return space().reply(caller, {});
+    case Verb::open_browser:
+      return space().reply(caller, {.count = queue_->set().start()});
     default:
       refuse_verb();
   }
@@ -54,6 +54,11 @@ void BrowserHandle::roll_back(const Error& why) {
   if (kind_ == BrowserKind::get || scope_ == TimeScope::snapshot) queue_->set().fail(why);
 }
 
+void BrowserHandle::will_shift(const engine::PartitionSet& lost) {
+  if (!is_seeded()) return has_any_of(lost) ? end(Reply::of(partitions_moved())) : void();
+  if (scope_ == TimeScope::snapshot) queue_->set().fail(partitions_moved());
+}
+
 void BrowserHandle::begin_call(Caller& caller, const Request& request) {
   // An `await` travels apart from other calls, and may arrive when it is of no more use.
   if (request.verb == Verb::await && owed() && verb_ != Verb::await)
@@ -65,6 +70,7 @@ void BrowserHandle::begin_call(Caller& caller, const Request& request) {
   end_promise();
   verb_ = request.verb;
   limit_ = std::min<std::uint64_t>(request.count, max_delivery);
+  delivered_ = 0;
   ranks_ = request.body;
   may_wait_ = request.timeout > no_wait && verb_ != Verb::peek && ranks_.empty();
   join_queue();
@@ -101,7 +107,7 @@ bool BrowserHandle::take_turn() {
   }
   if (verb_ == Verb::peek) list_ranks();
   if (verb_ == Verb::next) ranks_.empty() ? deliver_best() : deliver_ranked();
-  end_call({.body = out_.view()});
+  end_call({.count = set.keys().empty() ? space().store().version() : 0, .body = out_.view()});
   return true;
 }
 
@@ -159,7 +165,10 @@ void BrowserHandle::deliver(engine::RowId id) {
     outcome.version = locks_.grant(
         {space().key_of(stored), stored.partition, &stored, owed()->origin}, true, lease_);
   }
+  const std::size_t start = out_.size();
   outcome.append_to(out_);
+  if (kind_ != BrowserKind::get)
+    space().keep_result(stored.partition, owed()->origin, delivered_++, out_.view().substr(start));
   if (kind_ == BrowserKind::take) space().remove(stored, engine::EffectKind::take, owed()->origin);
 }
 

@@ -20,6 +20,7 @@ class BrowserHandle final : public Handle, Waiter {
   void on_request(Caller& caller, const Request& request) override;
   void resume() override;
   void roll_back(const Error& why) override;
+  void will_shift(const engine::PartitionSet& lost) override;
 
  private:
   bool take_turn() override;
@@ -45,6 +46,7 @@ class BrowserHandle final : public Handle, Waiter {
   // The call under way.
   Verb verb_ = Verb::next;
   std::size_t limit_ = 0;
+  std::uint16_t delivered_ = 0;
   std::string ranks_;
   bool may_wait_ = false;
   engine::Buffer out_;

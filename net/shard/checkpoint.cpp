@@ -14,7 +14,7 @@ constexpr std::size_t most_under_way = 4;
 Checkpoint::Checkpoint(Ledger& ledger, Scheduler& scheduler)
     : ledger_(ledger),
       scheduler_(scheduler),
-      start_(ledger.store().positions()),
+      start_{ledger.store().highest_version()},
       written_before_(ledger.written_bytes()) {
   append_outline(ledger_.open_commit().changes, ledger_.store());
   for (const auto& [id, space] : ledger_.store().spaces()) {

@@ -31,7 +31,7 @@ class Checkpoint {
 
   Ledger& ledger_;
   Scheduler& scheduler_;
-  engine::PartitionVersions start_;
+  engine::Horizon start_;
   /// Still to be copied, from the back.
   std::vector<engine::SpaceId> spaces_;
   std::optional<engine::Scan> scan_;

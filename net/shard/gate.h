@@ -30,6 +30,7 @@ class Gate {
   const std::optional<Error>& failure() const { return failure_; }
 
   void forget(const ReplySink& sink);
+  void forget_all() { held_.clear(); }
 
  private:
   struct Held {

@@ -21,6 +21,8 @@ class Handle {
     ServedSpace& space;
     Handles& owner;
     HandleId id;
+    /// Without any, it follows whatever the shard leads.
+    std::optional<engine::PartitionSet> partitions{};
   };
 
   explicit Handle(const Place& place) : place_(place) {}
@@ -37,6 +39,12 @@ class Handle {
   /// Is told that writes which it may have seen are being undone, and that replies were dropped.
   virtual void roll_back(const Error& why) { end(Reply::of(why)); }
 
+  /// Is told, just before, that the shard will lead other partitions.
+  virtual void will_shift(const engine::PartitionSet& lost) = 0;
+
+  /// In a cluster, is called now and then.
+  virtual void report_progress() {}
+
   /// Ends the handle after this last reply to what it owes. Nothing of it may be used afterwards.
   void end(const Reply& last) {
     reply(last);
@@ -44,6 +52,14 @@ class Handle {
   }
 
  protected:
+  const engine::PartitionSet& partitions() const {
+    return place_.partitions ? *place_.partitions : engine::all_partitions;
+  }
+  bool is_seeded() const { return !place_.partitions; }
+  bool has_any_of(const engine::PartitionSet& others) const {
+    return (partitions() & others).any();
+  }
+
   /// Throws if replies to another request are still owed.
   void owe(const Caller& caller) {
     if (owed_) throw Error(ErrorCode::invalid_argument, "a handle is used by two threads at once");

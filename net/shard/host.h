@@ -26,6 +26,8 @@ struct Commit {
   int bundle = 0;
 };
 
+class Replicator;
+
 /// Makes a shard's commits safe, in order, and later tells it `committed` or `commit_failed`.
 class Committer {
  public:
@@ -33,6 +35,8 @@ class Committer {
 
   /// It may move from the commit, or swap its buffers for empty ones.
   virtual void submit(Commit& commit) = 0;
+
+  virtual Replicator* as_replicator() { return nullptr; }
 };
 
 }  // namespace tuplegrid::net

@@ -77,7 +77,8 @@ const engine::Stored* KeyExecutor::rehearse(const KeyedOperation& operation, Ver
   const engine::LockState* const lock = space_.data().lock_on(operation.key, stored);
   if (code >= complete) require_held(lock, operation, session);
   const bool changed = seen != Step::unread && seen != (stored != nullptr ? stored->version : 0);
-  if (changed || (lock != nullptr && code != get && code < complete)) {
+  if (changed || space_.is_pinned(operation.key) ||
+      (lock != nullptr && code != get && code < complete)) {
     throw Error(ErrorCode::conflict,
                 fmt::format("the key {} of {} {}", describe(operation.key, space_.schema()),
                             space_.schema().name(),
@@ -98,6 +99,7 @@ KeyExecutor::Progress KeyExecutor::decide(Attempt& attempt) {
   const KeyedOperation& operation = attempt.operation;
   if (operation.code != get && operation.code < extend) space_.require_writable();
   if (operation.adds_to(space_.schema())) return add_to_bag(attempt), Progress::done;
+  if (space_.is_pinned(operation.key)) return Progress::awaits_commit;
   attempt.stored =
       attempt.is_rehearsed ? space_.table().find(operation.key) : space_.find(operation.key);
   if (operation.code == get) return read(attempt);
@@ -210,7 +212,7 @@ void KeyExecutor::write(Attempt& attempt) {
   const Effect effect = puts ? put_effect(attempt, operation.row, nullptr)
                              : space_.effect(EffectKind::take, operation.key);
   // The outcome goes first, since a take ends the row that it tells of.
-  attempt.outcome.version = space_.next_version(operation.partition);
+  attempt.outcome.version = space_.next_version();
   if (!puts) attempt.outcome.entry = engine::EntryRecord::of(*stored, space_.table());
   attempt.finish();
   attempt.write(space_, effect);
@@ -220,8 +222,7 @@ void KeyExecutor::add_to_bag(Attempt& attempt) {
   const engine::PartitionId partition = attempt.operation.partition;
   // Making room may use up versions, so the `_id` is chosen afterwards.
   Effect effect = put_effect(attempt, attempt.operation.row, nullptr);
-  effect.row =
-      with_id(scratch_, effect.row, engine::bag_id(space_.next_version(partition), partition));
+  effect.row = with_id(scratch_, effect.row, engine::bag_id(space_.next_version(), partition));
   effect.key = engine::KeyRef::within(effect.row, space_.schema());
   attempt.outcome.version = attempt.write(space_, effect);
   attempt.finish();
@@ -252,7 +253,7 @@ void KeyExecutor::use_lock(Attempt& attempt) {
 
   Version& version = attempt.outcome.version;
   if (operation.code == extend) {
-    locks_.set_lease(operation.key, operation.operand, operation.terms().life);
+    locks_.set_lease(operation.key, operation.terms().life);
   } else if (operation.code == complete) {
     space_.require_writable();
     const Effect taking = space_.effect(EffectKind::take, operation.key);

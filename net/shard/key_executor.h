@@ -16,7 +16,7 @@ struct KeyedOperation : Operation {
 /// Decides what one operation does, and writes it. It never waits, and says when it would have to.
 class KeyExecutor {
  public:
-  enum class Progress : std::uint8_t { done, awaits_entry, awaits_unlock };
+  enum class Progress : std::uint8_t { done, awaits_entry, awaits_unlock, awaits_commit };
 
   KeyExecutor(ServedSpace& space, LockKeeper& locks) : space_(space), locks_(locks) {}
 

@@ -18,8 +18,15 @@ bool is_lock(OperationCode code) {
 
 Duration patience(const Operation& operation, Progress progress, Duration lock_wait) {
   const Duration timeout(std::min<std::uint64_t>(operation.operand, INT64_MAX));
+  if (progress == Progress::awaits_commit) {
+    // A transaction is decided in a moment, or in the time of a failover.
+    return std::max<Duration>(patience(operation, Progress::awaits_unlock, lock_wait),
+                              std::chrono::seconds(10));
+  }
   if (progress == Progress::awaits_entry || is_lock(operation.code)) return timeout;
-  return operation.code == OperationCode::take ? std::max(timeout, lock_wait) : lock_wait;
+  return operation.code == OperationCode::take || operation.code == OperationCode::get
+             ? std::max(timeout, lock_wait)
+             : lock_wait;
 }
 
 KeyedOperation decode(const engine::Buffer& encoded, const engine::Schema& schema) {
@@ -43,27 +50,58 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
   std::shared_ptr<ParkedRequest> waits;
   Ticket needed = 0;
   outcomes_.clear();
+  Reply reply;
+  const bool is_replicated = space_.replicator() != nullptr;
+  const auto writes = [](const Operation& operation) {
+    return operation.code != OperationCode::get;
+  };
+  const bool keeps_results = is_replicated && std::ranges::any_of(operations_, writes);
   for (std::uint16_t index = 0; index < operations_.size(); ++index) {
     if (index % prefetch_group == 0) prefetch(std::span(operations_).subspan(index));
     const KeyedOperation& operation = operations_[index];
+    if (is_replicated && is_settled(caller, request, index, reply)) {
+      needed = space_.last_ticket();
+      space_.reply_if_long(caller, outcomes_);
+      continue;
+    }
+    const std::size_t start = outcomes_.size();
     const Progress progress = executor_.execute(operation, caller.origin, index, outcomes_);
     if (progress != Progress::done) {
       // The request counts as one more waiter, so no parked operation's reply is the last.
-      if (!waits) waits = std::make_shared<ParkedRequest>(ParkedRequest{caller, 1});
-      park(operation, {waits, index, {}, progress, {}}, request.timeout);
+      if (!waits) waits = std::make_shared<ParkedRequest>(ParkedRequest{caller, 1, keeps_results});
+      park(operation, {waits, index, {}, progress, request.timeout, {}});
     } else if (operation.code != OperationCode::get) {
       wake(operation.key);
     }
+    if (keeps_results && outcomes_.size() > start)
+      space_.keep_result(operation.partition, caller.origin, index, outcomes_.view().substr(start));
     // A put into a bag has no key until it is written, and a part that is sent early must not be
     // overtaken by the rest.
-    const bool by_key = operation.code == OperationCode::get && !waits &&
+    const bool by_key = operation.code == OperationCode::get && !waits && !keeps_results &&
                         outcomes_.size() < ServedSpace::long_reply_bytes;
     needed = std::max(needed, by_key ? space_.ticket_of(operation.key) : space_.last_ticket());
     space_.reply_if_long(caller, outcomes_);
   }
-  const bool last = !waits || --waits->waiting == 0;
-  if (last || !outcomes_.empty())
-    space_.reply(caller, {.last = last, .body = outcomes_.view()}, needed);
+  reply.last = !waits || --waits->waiting == 0;
+  reply.body = outcomes_.view();
+  if (reply.last || !outcomes_.empty()) space_.reply(caller, reply, needed);
+}
+
+// In a cluster: whether the operation is not to be run, since it is another shard's or was done.
+bool KeyRequests::is_settled(const Caller& caller, const Request& request, std::uint16_t index,
+                             Reply& reply) {
+  const engine::PartitionId partition = operations_[index].partition;
+  if (!request.partitions.empty() && !request.partition_set()[partition]) return true;
+  if (!space_.replicator()->serves(partition, caller.epoch)) {
+    Outcome{.index = index, .version = caller.epoch, .error = ErrorCode::moved}.append_to(
+        outcomes_);
+    reply.count = 1;
+    return true;
+  }
+  const auto result =
+      request.is_repeated ? space_.replicator()->result(caller.origin, index) : std::nullopt;
+  if (result) outcomes_.append(*result);
+  return result.has_value();
 }
 
 void KeyRequests::prefetch(std::span<const KeyedOperation> operations) {
@@ -74,8 +112,8 @@ void KeyRequests::prefetch(std::span<const KeyedOperation> operations) {
   }
 }
 
-void KeyRequests::park(const KeyedOperation& operation, Parked parked, Duration lock_wait) {
-  const Duration wait = patience(operation, parked.progress, lock_wait);
+void KeyRequests::park(const KeyedOperation& operation, Parked parked) {
+  const Duration wait = patience(operation, parked.progress, parked.lock_wait);
   operation.append_to(parked.encoded);
   if (wait == no_wait) return give_up(operation, parked, outcomes_);
   ++parked.request->waiting;
@@ -97,15 +135,19 @@ void KeyRequests::give_up(const Operation& operation, const Parked& parked,
   Outcome{.index = parked.index, .error = ErrorCode::locked, .message = message}.append_to(out);
 }
 
-void KeyRequests::answer(const Parked& parked, const engine::Buffer& outcome) {
+void KeyRequests::answer(const Parked& parked, engine::PartitionId partition,
+                         const engine::Buffer& outcome) {
   ParkedRequest& request = *parked.request;
+  if (request.keeps_results)
+    space_.keep_result(partition, request.caller.origin, parked.index, outcome.view());
   space_.reply(request.caller, {.last = --request.waiting == 0, .body = outcome.view()});
 }
 
 void KeyRequests::time_out(const std::string& key, Queue::iterator parked) {
   engine::Buffer outcome;
-  give_up(decode(parked->encoded, space_.schema()), *parked, outcome);
-  answer(*parked, outcome);
+  const KeyedOperation operation = decode(parked->encoded, space_.schema());
+  give_up(operation, *parked, outcome);
+  answer(*parked, operation.partition, outcome);
   Queue& queue = parked_.at(key);
   queue.erase(parked);
   if (queue.empty()) parked_.erase(key);
@@ -123,13 +165,18 @@ void KeyRequests::wake(const std::string& key) {
     }
     const KeyedOperation operation = decode(parked->encoded, space_.schema());
     outcome.clear();
-    parked->progress =
-        executor_.execute(operation, parked->request->caller.origin, parked->index, outcome);
+    const Progress before = std::exchange(
+        parked->progress,
+        executor_.execute(operation, parked->request->caller.origin, parked->index, outcome));
     if (parked->progress != Progress::done) {
+      if (before == Progress::awaits_commit && parked->progress != before) {
+        space_.scheduler().after(*parked->timeout,
+                                 patience(operation, parked->progress, parked->lock_wait));
+      }
       ++parked;
       continue;
     }
-    answer(*parked, outcome);
+    answer(*parked, operation.partition, outcome);
     const bool may_have_put =
         operation.code <= OperationCode::put_if_equal || operation.code == OperationCode::upsert;
     parked = queue.erase(parked);
@@ -147,6 +194,21 @@ void KeyRequests::resume(const ReplySink& sink) {
   }
   std::ranges::sort(keys);
   for (const std::string& key : keys) wake(key);
+}
+
+void KeyRequests::give_up(const engine::PartitionSet& lost) {
+  absl::erase_if(parked_, [&](auto& item) {
+    if (!lost[decode(item.second.front().encoded, space_.schema()).partition]) return false;
+    for (const Parked& parked : item.second) {
+      Caller& caller = parked.request->caller;
+      engine::Buffer outcome;
+      Outcome{.index = parked.index, .version = caller.epoch, .error = ErrorCode::moved}.append_to(
+          outcome);
+      space_.reply(caller,
+                   {.last = --parked.request->waiting == 0, .count = 1, .body = outcome.view()});
+    }
+    return true;
+  });
 }
 
 void KeyRequests::abort(const CallerTest& test, const Error& why) {

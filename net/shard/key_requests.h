@@ -36,6 +36,9 @@ class KeyRequests {
   /// The same for those of a caller who was away.
   void resume(const ReplySink& sink);
 
+  /// Tells those who wait for keys of these partitions that they have moved.
+  void give_up(const engine::PartitionSet& lost);
+
   /// Drops the parked operations of these callers, and tells them why.
   void abort(const CallerTest& test, const Error& why);
 
@@ -43,6 +46,7 @@ class KeyRequests {
   struct ParkedRequest {
     Caller caller;
     std::size_t waiting = 0;
+    bool keeps_results = false;
   };
   struct Parked;
   using Queue = std::list<Parked>;
@@ -51,14 +55,16 @@ class KeyRequests {
     std::uint16_t index;
     engine::Buffer encoded;
     KeyExecutor::Progress progress;
+    Duration lock_wait;
     std::unique_ptr<Job> timeout;
   };
 
   void prefetch(std::span<const KeyedOperation> operations);
-  void park(const KeyedOperation& operation, Parked parked, Duration lock_wait);
+  void park(const KeyedOperation& operation, Parked parked);
   void give_up(const Operation& operation, const Parked& parked, engine::Buffer& out) const;
   void time_out(const std::string& key, Queue::iterator parked);
-  void answer(const Parked& parked, const engine::Buffer& outcome);
+  void answer(const Parked& parked, engine::PartitionId partition, const engine::Buffer& outcome);
+  bool is_settled(const Caller& caller, const Request& request, std::uint16_t index, Reply& reply);
 
   ServedSpace& space_;
   KeyExecutor executor_;

@@ -9,6 +9,7 @@ namespace tuplegrid::net {
 Ledger::Ledger(std::unique_ptr<engine::Store> store, std::unique_ptr<Committer> committer)
     : store_(std::move(store)),
       committer_(std::move(committer)),
+      replicator_(committer_ ? committer_->as_replicator() : nullptr),
       by_key_(committer_ ? key_buckets : 0) {}
 
 Ticket Ledger::record(const engine::Change& change, bool kept, Ticket undone_with) {
@@ -16,25 +17,48 @@ Ticket Ledger::record(const engine::Change& change, bool kept, Ticket undone_wit
     engine::append_version_mark(open_commit().changes, change.version());
     engine::append_version_mark(open_.irrevocable, change.version());
   }
-  const bool defines = change.effects.front().kind >= engine::EffectKind::define;
+  if (replicator_ != nullptr) {
+    if (kept) keep(change);
+    replicator_->record(change);
+    cover_keys(change, cover_open_commit());
+    return last_;
+  }
   if (!kept && !keeps_all_) {
     if (undone_with > gate_.committed() && !failure()) make_undoable(change, undone_with);
     return 0;
   }
+  keep(change);
+  if (failure()) return append_change(open_.irrevocable, change), 0;
+  make_undoable(change, cover_open_commit());
+  return last_;
+}
+
+Ticket Ledger::write_definition(const engine::Effect& effect) {
+  const engine::Change change = engine::Change::at(0, 0, {&effect, 1});
+  adopt(change, committer_ != nullptr);
+  if (!committer_) return 0;
+  append_change(open_.irrevocable, change);
+  return definitions_ = cover_open_commit();
+}
+
+void Ledger::adopt(const engine::Change& change, bool kept) {
+  if (kept) keep(change);
+  store_->apply(change);
+}
+
+void Ledger::keep(const engine::Change& change) {
   engine::Buffer& changes = open_commit().changes;
   const std::size_t size_before = changes.size();
   append_change(changes, change);
   written_bytes_ += changes.size() - size_before;
-  if (defines || failure()) append_change(open_.irrevocable, change);
-  if (failure() && !defines) return 0;
-  last_ = open_.ticket;
-  if (defines) return definitions_ = last_;
-  make_undoable(change, last_);
-  return last_;
 }
 
 void Ledger::make_undoable(const engine::Change& change, Ticket ticket) {
   undo_.record(ticket, *store_, change);
+  cover_keys(change, ticket);
+}
+
+void Ledger::cover_keys(const engine::Change& change, Ticket ticket) {
   for (const engine::Effect& effect : change.effects) {
     Ticket& covering = by_key_[effect.key.hash() % key_buckets];
     covering = std::max(covering, ticket);

@@ -8,6 +8,7 @@
 #include "engine/store.h"
 #include "engine/undo_log.h"
 #include "net/shard/gate.h"
+#include "net/shard/replicator.h"
 
 namespace tuplegrid::net {
 
@@ -18,7 +19,18 @@ class Ledger {
   Ledger(std::unique_ptr<engine::Store> store, std::unique_ptr<Committer> committer);
 
   const engine::Store& store() const { return *store_; }
+  engine::Store& store() { return *store_; }
   Gate& gate() { return gate_; }
+
+  /// Null unless the shard is of a cluster.
+  Replicator* replicator() const { return replicator_; }
+
+  /// Sends a reply through the gate.
+  void send(Ticket needed, ReplySink& sink, const Reply& reply) {
+    if (replicator_ != nullptr) needed = std::max(needed, replicator_->confirmation());
+    gate_.send(needed, sink, reply);
+  }
+
   bool build_indexes(engine::SpaceId id) { return store_->build_indexes(id); }
 
   struct Written {
@@ -27,7 +39,7 @@ class Ledger {
   };
 
   /// Only a change that is `kept` is committed. While there is a `failure`, no change may be kept
-  /// but for a definition, or the end of a lock or of an entry's life. Any other change is undone
+  /// but for the end of a lock or of an entry's life. Any other change is undone
   /// if the commit `undone_with` fails.
   Written write(engine::PartitionId partition, engine::Origin origin,
                 std::span<const engine::Effect> effects, bool kept, Ticket undone_with = 0) {
@@ -37,6 +49,15 @@ class Ledger {
     store_->apply(change);
     return {change.version(), ticket};
   }
+
+  /// Each shard records a definition for itself.
+  Ticket write_definition(const engine::Effect& effect);
+
+  /// Applies a change that isn't this shard's to number or to replicate.
+  void adopt(const engine::Change& change, bool kept);
+
+  /// Gives the ticket of the open commit, which `last_ticket` covers from now on.
+  Ticket cover_open_commit() { return last_ = open_commit().ticket; }
 
   /// Covers every write to the key, and seldom one to another.
   Ticket ticket_of(const engine::KeyRef& key) const {
@@ -75,6 +96,13 @@ class Ledger {
   /// Set from `roll_back` to `resume`.
   const std::optional<Error>& failure() const { return gate_.failure(); }
 
+  /// Why durable spaces take no writes for now, or null. In a cluster that needs no `roll_back`.
+  const Error* write_failure() const {
+    const std::optional<Error>& why = replicator_ != nullptr ? refusal_ : failure();
+    return why ? &*why : nullptr;
+  }
+  void refuse_writes(std::optional<Error> why) { refusal_ = std::move(why); }
+
   /// Undoes what isn't committed. The gate must have been told to `fail`.
   void roll_back();
   void resume();
@@ -84,10 +112,14 @@ class Ledger {
 
   Ticket record(const engine::Change& change, bool kept, Ticket undone_with);
   void make_undoable(const engine::Change& change, Ticket ticket);
+  void keep(const engine::Change& change);
+  void cover_keys(const engine::Change& change, Ticket ticket);
   void submit_open_commit();
 
   std::unique_ptr<engine::Store> store_;
   std::unique_ptr<Committer> committer_;
+  Replicator* replicator_;
+  std::optional<Error> refusal_;
   Gate gate_;
   engine::UndoLog undo_;
   Commit open_;

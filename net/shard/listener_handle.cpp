@@ -31,8 +31,9 @@ ListenerHandle::ListenerHandle(const Place& place, const Selection& selection,
       budget_(budget),
       limit_bytes_(selection.limit),
       ends_when_synced_(selection.scope == TimeScope::snapshot),
-      feed_(space().followers(), space().data().compile(selection.filter), selection.scope,
-            selection.conflate, [this] { space().scheduler().soon(pumping_); }) {}
+      feed_(space().followers(), space().data().compile(selection.filter),
+            {partitions(), selection.bookmarks}, selection.scope, selection.conflate,
+            [this] { space().scheduler().soon(pumping_); }) {}
 
 ListenerHandle::~ListenerHandle() { budget_.charge(*this, 0); }
 
@@ -59,6 +60,7 @@ void ListenerHandle::pump() {
   } catch (const Error& error) {
     return end(Reply::of(error));
   }
+  if (feed_.is_exhausted()) return end({.count = count_for(PageMark::moved)});
   mark_if_caught_up();
   feed_.pause();
   const std::size_t backlog = feed_.backlog_bytes();
@@ -79,7 +81,7 @@ bool ListenerHandle::send_pages() {
     credit_ -= static_cast<std::int64_t>(page->events.size());
     if (behind_bytes_) *behind_bytes_ -= static_cast<std::int64_t>(page->events.size());
     const PageMark mark = page->ends_initial_values ? PageMark::synced : PageMark::none;
-    Reply message{.count = static_cast<std::uint64_t>(mark), .body = page->events.view()};
+    Reply message{.count = count_for(mark), .body = page->events.view()};
     if (page->ends_initial_values && ends_when_synced_) return end(message), false;
     message.last = false;
     reply(message);
@@ -90,7 +92,26 @@ bool ListenerHandle::send_pages() {
 void ListenerHandle::mark_if_caught_up() {
   if (!behind_bytes_ || (*behind_bytes_ > 0 && feed_.pending_bytes() > 0)) return;
   behind_bytes_.reset();
-  reply({.last = false, .count = static_cast<std::uint64_t>(PageMark::caught_up)});
+  reply({.last = false, .count = count_for(PageMark::caught_up)});
+}
+
+// What was written before the partitions went is still sent, at the listener's pace.
+void ListenerHandle::will_shift(const engine::PartitionSet& lost) {
+  if (!has_any_of(lost)) return;
+  feed_.finish_initial_values();
+  if (!is_seeded()) feed_.stop();
+  space().scheduler().soon(pumping_);
+}
+
+// A listener that nothing matches would otherwise fall behind the history that it may need.
+void ListenerHandle::report_progress() {
+  if (!is_seeded() && feed_.position() > reported_)
+    reply({.last = false, .count = count_for(PageMark::none)});
+}
+
+std::uint64_t ListenerHandle::count_for(PageMark mark) {
+  if (!is_seeded()) reported_ = feed_.position();
+  return page_count(mark, reported_);
 }
 
 void ListenerHandle::overflow() { end({.count = static_cast<std::uint64_t>(PageMark::overflow)}); }

@@ -38,6 +38,8 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
   void on_request(Caller& caller, const Request& request) override;
 
   void roll_back(const Error& /*why*/) override { overflow(); }
+  void will_shift(const engine::PartitionSet& lost) override;
+  void report_progress() override;
 
  private:
   friend class ListenerBudget;
@@ -46,12 +48,14 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
   bool send_pages();
   void mark_if_caught_up();
   void overflow();
+  std::uint64_t count_for(PageMark mark);
 
   ListenerBudget& budget_;
   std::size_t limit_bytes_;
   std::size_t charged_bytes_ = 0;
   std::int64_t credit_ = 0;
   bool ends_when_synced_;
+  Version reported_ = 0;
   /// After `catch_up`: how much of what waited then is still to be sent.
   std::optional<std::int64_t> behind_bytes_;
   Job pumping_{[this] { pump(); }};

@@ -15,17 +15,34 @@ Version LockKeeper::grant(const Target& target, bool is_delivery, Duration lease
   if (target.stored != nullptr) locking.extras = space_.table().extras(*target.stored);
   if (is_delivery) ++locking.extras.deliveries;
   const Version token = space_.write(target.partition, target.origin, {&locking, 1});
-  if (lease > no_wait) set_lease(target.key, token, lease);
+  lease > no_wait ? set_lease(target.key, lease) : space_.lock_changed(target.key);
   return token;
 }
 
-void LockKeeper::set_lease(const engine::KeyRef& key, Version token, Duration lease) {
+void LockKeeper::set_lease(const engine::KeyRef& key, Duration lease) {
+  engine::LockState lock = space_.data().locks().find(key)->second;
+  lock.until = engine::after(space_.scheduler().now(), lease);
+  space_.data().set_lock(key, lock);
+  space_.lock_changed(key);
+  watch_lease(key);
+}
+
+void LockKeeper::watch_leases(const engine::PartitionSet& partitions) {
+  for (const auto& [key, lock] : space_.data().locks()) {
+    if (partitions[lock.partition]) watch_lease(key);
+  }
+}
+
+void LockKeeper::watch_lease(const engine::KeyRef& key) {
+  const auto lock = space_.data().locks().find(key);
+  if (lock == space_.data().locks().end() || lock->second.until == engine::Time()) return;
   std::unique_ptr<Job>& timer = leases_[key.bytes()];
-  timer = std::make_unique<Job>([this, bytes = key.bytes(), token] {
+  timer = std::make_unique<Job>([this, bytes = key.bytes(), token = lock->second.token] {
     leases_.erase(bytes);
     revoke(bytes, token, "its lease ran out");
   });
-  space_.scheduler().after(*timer, lease);
+  space_.scheduler().after(*timer,
+                           std::max(lock->second.until - space_.scheduler().now(), no_wait));
 }
 
 Version LockKeeper::unlock(const Target& target, const Effect* first,
@@ -88,7 +105,7 @@ std::optional<Version> LockKeeper::move_to_dead_letters(const Target& target,
     }
     engine::Values values;
     conform_fields(to, fields, values);
-    values[0] = engine::bag_id(space_.next_version(target.partition), target.partition);
+    values[0] = engine::bag_id(space_.next_version(), target.partition);
     require_fields(to, values);
     append_row(row, values);
   } catch (const Error& error) {
@@ -111,6 +128,7 @@ void LockKeeper::revoke(const std::string& key, Version token, std::string_view 
   const auto key_ref = engine::KeyRef::alone(engine::Row(key.data()));
   const auto lock = space_.data().locks().find(key_ref);
   if (lock == space_.data().locks().end() || lock->second.token != token) return;
+  if (!space_.store().leads(lock->second.partition) || space_.is_pinned(key_ref)) return;
   const engine::Stored* const stored = space_.table().find(key_ref);
   hand_back({key_ref, lock->second.partition, stored, {lock->second.holder, 0}},
             stored != nullptr ? space_.table().extras(*stored) : engine::Extras(), reason);

@@ -34,7 +34,11 @@ class LockKeeper {
 
   /// Gives the token. A lease of zero is none.
   Version grant(const Target& target, bool is_delivery, Duration lease);
-  void set_lease(const engine::KeyRef& key, Version token, Duration lease);
+  void set_lease(const engine::KeyRef& key, Duration lease);
+
+  /// Times the lock's lease, if it has one, or those of all locks in these partitions.
+  void watch_lease(const engine::KeyRef& key);
+  void watch_leases(const engine::PartitionSet& partitions);
 
   /// Ends the lock, with an effect on the entry before that, or none.
   Version unlock(const Target& target, const engine::Effect* first, const engine::Extras& extras);

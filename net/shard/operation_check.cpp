@@ -51,7 +51,8 @@ void check_operation(const engine::Store& store, const engine::Schema& schema,
   (operation.has_whole_row() ? engine::check_row : engine::check_key)(schema, operation.row);
   check_other(schema, operation);
   if (right_partition(schema, operation) != operation.partition ||
-      !store.leads(operation.partition)) {
+      operation.partition >= engine::partition_count ||
+      !(store.is_replica() || store.leads(operation.partition))) {
     throw Error(ErrorCode::protocol, "an operation was sent to the wrong partition");
   }
 }

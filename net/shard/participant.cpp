@@ -17,16 +17,19 @@ bool Participant::Intent::removes() const {
          (operation.code == OperationCode::take || operation.code == OperationCode::complete);
 }
 
-void Participant::add(ServedSpace& space, KeyRequests& requests, const Step& step) {
-  intents_.push_back({space, requests, {step.operation, space.schema()}, step.seen});
+void Participant::add(SpaceDesk& desk, const Step& step) {
+  intents_.push_back({desk.space(),
+                      desk.key_requests(),
+                      desk.locks(),
+                      {step.operation, desk.space().schema()},
+                      step.seen});
 }
 
 void Participant::prepare() {
   absl::flat_hash_set<std::pair<engine::SpaceId, std::string>> keys;
   for (Intent& intent : intents_) {
     const engine::Schema& schema = intent.space.schema();
-    const bool has_key = !intent.operation.adds_to(schema);
-    if (has_key && !keys.emplace(schema.id(), intent.operation.key.bytes()).second) {
+    if (intent.has_key() && !keys.emplace(schema.id(), intent.operation.key.bytes()).second) {
       throw Error(ErrorCode::protocol, "a transaction has two steps for one key");
     }
     intent.stored =
@@ -79,6 +82,67 @@ void Participant::add_reach(Reach& reach) const {
     reach.writes_durable |= !is_volatile && intent.operation.code != OperationCode::get;
   }
   reach.sees_uncommitted |= sees_uncommitted();
+}
+
+void Participant::Reach::check() const {
+  if (!removes_durable || !puts_volatile) return;
+  throw Error(ErrorCode::invalid_argument,
+              "a transaction can't remove from a durable space and write to a volatile one, since "
+              "a restart would keep the removal and lose the write");
+}
+
+void Participant::pin() {
+  for (Intent& intent : intents_) {
+    const engine::KeyRef& key = intent.operation.key;
+    const engine::Stored* const stored =
+        intent.has_key() ? intent.space.table().find(key) : nullptr;
+    intent.stored = stored;
+    intent.has_reserved = stored == nullptr && intent.new_row();
+    if (intent.has_reserved) intent.space.reserve(1);
+    if (!intent.has_key()) continue;
+    intent.space.pin(key);
+    if (intent.space.data().lock_on(key, stored) == nullptr)
+      intent.locks.grant({key, intent.operation.partition, stored, {holder, 0}}, false, no_wait);
+  }
+}
+
+void Participant::unpin() {
+  for (const Intent& intent : intents_) {
+    if (intent.has_reserved) intent.space.reserve(-1);
+    if (intent.has_key()) intent.space.unpin(intent.operation.key);
+  }
+}
+
+void Participant::unlock() {
+  for (Intent& intent : intents_) {
+    if (!intent.has_key()) continue;
+    KeyedOperation& operation = intent.operation;
+    const engine::Stored* const stored = intent.space.table().find(operation.key);
+    const engine::LockState* const lock = intent.space.data().lock_on(operation.key, stored);
+    if (lock == nullptr || lock->holder != holder) {
+      intent.locks.watch_lease(operation.key);
+      continue;
+    }
+    intent.locks.unlock(
+        {operation.key, operation.partition, stored, {holder, 0}}, nullptr,
+        stored != nullptr ? intent.space.table().extras(*stored) : engine::Extras());
+    if (operation.code < OperationCode::complete) continue;
+    const bool completes = operation.code == OperationCode::complete;
+    operation.operand = 0;
+    operation.code = completes ? OperationCode::take : OperationCode::get;
+    if (completes || !operation.other) continue;
+    operation.code = stored != nullptr ? OperationCode::put_if_version : OperationCode::put;
+    operation.operand = stored != nullptr ? stored->version : 0;
+    operation.row = std::exchange(operation.other, {});
+  }
+}
+
+bool Participant::leaves_orphans(const Sessions& sessions) const {
+  return !sessions.has(origin_.session) || std::ranges::any_of(intents_, [&](const Intent& intent) {
+    const engine::SpaceStore::Locks& locks = intent.space.data().locks();
+    const auto lock = intent.has_key() ? locks.find(intent.operation.key) : locks.end();
+    return lock != locks.end() && !sessions.has(lock->second.holder);
+  });
 }
 
 void Participant::commit() {

@@ -2,18 +2,20 @@
 
 #include <vector>
 
-#include "net/shard/key_requests.h"
+#include "net/shard/sessions.h"
+#include "net/shard/space_desk.h"
 
 namespace tuplegrid::net {
 
 /// One shard's part in a transaction, in two phases. `prepare` decides whether it can commit, and
 /// changes nothing that the transaction is about. If every participant can, each is told to
-/// `commit`, which can't fail. Nothing else may enter the shard between the two.
+/// `commit`, which can't fail. Either nothing else enters the shard between the two, or it is told
+/// to `pin` its keys.
 class Participant {
  public:
   explicit Participant(engine::Origin origin) : origin_(origin) {}
 
-  void add(ServedSpace& space, KeyRequests& requests, const Step& step);
+  void add(SpaceDesk& desk, const Step& step);
 
   /// Throws what the transaction fails with.
   void prepare();
@@ -39,11 +41,29 @@ class Participant {
     bool sees_uncommitted = false;
 
     bool needs_commit() const { return writes_durable || sees_uncommitted; }
+
+    /// Throws `invalid_argument` if a restart could leave half of it.
+    void check() const;
   };
 
   /// Whether one of its spaces has writes that aren't yet safe.
   bool sees_uncommitted() const;
   void add_reach(Reach& reach) const;
+
+  /// Keeps all else off its keys. Those that have no lock get one, which backups and browsers see.
+  void pin();
+
+  /// Undoes `pin`, but for those locks.
+  void unpin();
+
+  /// Ends those locks, and has the steps do without any lock that a restart has ended.
+  void unlock();
+
+  /// Whether its session has ended meanwhile, or that of someone whose lock it had pinned.
+  bool leaves_orphans(const Sessions& sessions) const;
+
+  /// The holder of those locks.
+  static constexpr engine::SessionId holder = 1;
 
   void commit();
 
@@ -54,10 +74,13 @@ class Participant {
   struct Intent {
     ServedSpace& space;
     KeyRequests& requests;
+    LockKeeper& locks;
     KeyedOperation operation;
     Version seen;
     const engine::Stored* stored = nullptr;
+    bool has_reserved = false;
 
+    bool has_key() const { return !operation.adds_to(space.schema()); }
     engine::Row new_row() const;
     bool removes() const;
   };

@@ -24,10 +24,11 @@ std::string identity_of(const engine::Predicate& predicate,
 }  // namespace
 
 ReadyQueue::ReadyQueue(ReadyQueues& owner, const browser::PredicatePointer& predicate,
-                       std::vector<engine::OrderTerm> order, const Selection& selection)
+                       const engine::PartitionSet& partitions, std::vector<engine::OrderTerm> order,
+                       const Selection& selection)
     : owner_(owner),
-      set_(owner.space_.followers(), predicate, std::move(order), selection.kind, selection.scope,
-           [this] { owner_.stir(*this); }) {}
+      set_(owner.space_.followers(), predicate, {partitions, selection.bookmarks}, std::move(order),
+           selection.kind, selection.scope, [this] { owner_.stir(*this); }) {}
 
 ReadyQueue::~ReadyQueue() {
   if (!shared_as_.empty()) owner_.shared_.erase(shared_as_);
@@ -49,18 +50,22 @@ void ReadyQueue::fill() {
   waiters_.for_each([](Waiter& waiter) { waiter.take_turn(); });
 }
 
-std::shared_ptr<ReadyQueue> ReadyQueues::open(const Selection& selection) {
+std::shared_ptr<ReadyQueue> ReadyQueues::open(const Selection& selection,
+                                              const engine::PartitionSet& partitions) {
   const auto predicate = space_.data().compile(selection.filter);
   std::vector<engine::OrderTerm> order = parse_order_by(space_.schema(), selection.order_by);
   std::string identity;
-  if (selection.kind != browser::BrowserKind::get && selection.scope == TimeScope::all) {
-    identity = identity_of(*predicate, order);
+  if (selection.kind != browser::BrowserKind::get && selection.scope == TimeScope::all &&
+      selection.bookmarks.empty()) {
+    identity.assign(reinterpret_cast<const char*>(&partitions), sizeof partitions);
+    identity += identity_of(*predicate, order);
     if (const auto found = shared_.find(identity); found != shared_.end()) {
       if (!found->second->set_.failure()) return found->second->shared_from_this();
       found->second->shared_as_.clear();
     }
   }
-  auto queue = std::make_shared<ReadyQueue>(*this, predicate, std::move(order), selection);
+  auto queue =
+      std::make_shared<ReadyQueue>(*this, predicate, partitions, std::move(order), selection);
   if (!identity.empty()) shared_[queue->shared_as_ = std::move(identity)] = queue.get();
   queue->fill();
   return queue;

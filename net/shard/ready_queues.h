@@ -35,7 +35,8 @@ class Waiter : public engine::ListNode<> {
 class ReadyQueue : public std::enable_shared_from_this<ReadyQueue> {
  public:
   ReadyQueue(ReadyQueues& owner, const browser::PredicatePointer& predicate,
-             std::vector<engine::OrderTerm> order, const Selection& selection);
+             const engine::PartitionSet& partitions, std::vector<engine::OrderTerm> order,
+             const Selection& selection);
   ~ReadyQueue();
 
   browser::ReadySet& set() { return set_; }
@@ -64,7 +65,8 @@ class ReadyQueues {
  public:
   explicit ReadyQueues(ServedSpace& space) : space_(space) {}
 
-  std::shared_ptr<ReadyQueue> open(const Selection& selection);
+  std::shared_ptr<ReadyQueue> open(const Selection& selection,
+                                   const engine::PartitionSet& partitions);
 
   /// Keeps a shared queue for a while after a browser is done with it, so that a run of
   /// `take_any` calls costs one scan.

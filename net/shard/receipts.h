@@ -61,7 +61,15 @@ class Line final : public ReplySink {
   std::uint32_t generation() const { return generation_; }
 
   /// For a reply that needs no receipt.
-  void deliver(const Reply& reply) override { send(reply, nullptr, 0); }
+  void deliver(const Reply& reply) override {
+    if (use_ == Use::with_receipts) send(reply, nullptr, 0);
+    if (use_ == Use::plain) wire_.deliver(reply);
+  }
+
+  /// A cluster keeps results by partition instead, and resumes nothing that a lost line had open.
+  enum class Use : std::uint8_t { with_receipts, plain, muted };
+  void use(Use how) { use_ = how; }
+  bool is_muted() const { return use_ == Use::muted; }
 
   /// The client has received this many replies here.
   void acknowledge(std::uint64_t replies);
@@ -80,6 +88,7 @@ class Line final : public ReplySink {
 
   ReplySink& wire_;
   std::uint32_t generation_;
+  Use use_ = Use::with_receipts;
   engine::IntrusiveList<Receipt> attached_;
   std::deque<Sent> unacknowledged_;
   std::uint64_t settled_ = 0;

@@ -44,8 +44,12 @@ class CountHandle final : public ScanHandle {
  public:
   CountHandle(const Place& place, browser::PredicatePointer predicate)
       : ScanHandle(place),
-        snapshot_(space().followers(), std::move(predicate), space().scheduler().now(),
-                  [this](const auto&, const auto&) { ++count_; }) {}
+        snapshot_(space().followers(), std::move(predicate), partitions(),
+                  space().scheduler().now(), [this](const auto&, const auto&) { ++count_; }) {}
+
+  void will_shift(const engine::PartitionSet& lost) override {
+    if (has_any_of(lost)) snapshot_.finish();
+  }
 
  private:
   bool is_ready() const override { return snapshot_.done(); }
@@ -61,8 +65,14 @@ class ClearHandle final : public ScanHandle {
  public:
   ClearHandle(const Place& place, browser::PredicatePointer predicate)
       : ScanHandle(place),
-        scan_(space().data(), std::move(predicate), space().store().open_horizon(),
-              space().scheduler().now()) {}
+        scan_(space().data(), std::move(predicate),
+              {.partitions = partitions() & space().store().led()}, space().scheduler().now()) {}
+
+  void will_shift(const engine::PartitionSet& lost) override {
+    if (!has_any_of(lost)) return;
+    reply({.last = false, .count = count_});
+    end(Reply::of(partitions_moved()));
+  }
 
  private:
   bool is_ready() const override { return scan_.done(); }
@@ -84,8 +94,12 @@ class QueryHandle final : public ScanHandle {
  public:
   QueryHandle(const Place& place, browser::PredicatePointer predicate, const Selection& selection)
       : ScanHandle(place),
-        query_(space().followers(), std::move(predicate),
+        query_(space().followers(), std::move(predicate), partitions(),
                parse_order_by(space().schema(), selection.order_by), selection.limit) {}
+
+  void will_shift(const engine::PartitionSet& lost) override {
+    if (has_any_of(lost)) query_.finish();
+  }
 
  private:
   bool is_ready() const override { return query_.has_page(); }
@@ -105,11 +119,15 @@ class BackupHandle final : public ScanHandle {
  public:
   explicit BackupHandle(const Place& place)
       : ScanHandle(place),
-        snapshot_(space().followers(), space().data().compile({}), space().scheduler().now(),
-                  [this](const auto& stored, const auto& extras) {
+        snapshot_(space().followers(), space().data().compile({}), partitions(),
+                  space().scheduler().now(), [this](const auto& stored, const auto& extras) {
                     append_entry(pages_.tail(), space().schema().id(), stored, extras);
                   }) {
     snapshot_.pause();
+  }
+
+  void will_shift(const engine::PartitionSet& lost) override {
+    if (has_any_of(lost)) snapshot_.finish();
   }
 
  private:

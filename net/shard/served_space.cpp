@@ -41,6 +41,17 @@ void ServedSpace::redefined(Ticket ticket) {
   build_indexes();
 }
 
+void ServedSpace::shifted() {
+  capacity_ = share_of_capacity(schema(), store());
+  timekeeper_.expect(data_.agenda().next_time());
+}
+
+void ServedSpace::lock_changed(const engine::KeyRef& key) {
+  if (replicator() == nullptr) return;
+  replicator()->record_lock(id_, key, data_.locks().find(key)->second);
+  last_ticket_ = services_.ledger.cover_open_commit();
+}
+
 void ServedSpace::build_indexes() {
   for (Slice slice = scheduler().slice(); services_.ledger.build_indexes(id_);) {
     if (!slice.has_time()) return scheduler().later(index_builder_);
@@ -107,7 +118,7 @@ void ServedSpace::reply(Caller& caller, Reply reply, Ticket needed) {
     caller.definition = schema().version();
     reply.definition = encoded_definition_;
   }
-  services_.ledger.gate().send(needed, *caller.sink, reply);
+  services_.ledger.send(needed, *caller.sink, reply);
 }
 
 }  // namespace tuplegrid::net

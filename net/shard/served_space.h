@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <span>
 #include <string>
 
@@ -18,6 +20,8 @@ struct Caller {
   engine::Origin origin{};
   /// The version of the space's definition that the caller has.
   std::uint32_t definition = 0;
+  /// In a cluster, that of its route.
+  engine::Epoch epoch = 0;
 
   /// While its connection is lost, nothing is taken, locked or written for it.
   bool is_present() const { return sink == nullptr || sink->is_listening(); }
@@ -48,6 +52,32 @@ class ServedSpace {
   /// To be called when the store has a new version of the definition.
   void redefined(Ticket ticket);
 
+  /// To be called when the shard leads other partitions.
+  void shifted();
+
+  /// Null unless the shard is of a cluster.
+  Replicator* replicator() const { return services_.ledger.replicator(); }
+
+  /// In a cluster, keeps what came of a part of a request, for the case that it is repeated.
+  void keep_result(engine::PartitionId partition, engine::Origin origin, std::uint16_t index,
+                   std::string_view outcome) {
+    if (replicator() == nullptr) return;
+    replicator()->record_result(partition, origin, index, outcome);
+    last_ticket_ = services_.ledger.cover_open_commit();
+  }
+
+  /// Has the backups take over the key's lock as it is now.
+  void lock_changed(const engine::KeyRef& key);
+
+  /// A transaction that has prepared pins its keys, and reserves room for its new entries. Whatever
+  /// else is about those keys waits until it is decided.
+  bool is_pinned(const engine::KeyRef& key) const {
+    return !pinned_.empty() && pinned_.contains(key);
+  }
+  void pin(const engine::KeyRef& key) { pinned_.emplace(key); }
+  void unpin(const engine::KeyRef& key) { pinned_.erase(key); }
+  void reserve(std::int64_t entries) { reserved_ += entries; }
+
   /// The key's entry. One whose life has ended expires now, and is not found.
   const engine::Stored* find(const engine::KeyRef& key) {
     const engine::Stored* const stored = table().find(key);
@@ -77,16 +107,11 @@ class ServedSpace {
   void remove(const engine::Stored& stored, engine::EffectKind kind, engine::Origin origin = {});
   void end_delay(const engine::Stored& stored);
 
-  /// The version that the partition's next change will have.
-  Version next_version(engine::PartitionId partition) const {
-    return store().positions()[partition] + 1;
-  }
+  /// The version that the next change will have.
+  Version next_version() const { return store().version() + 1; }
 
   /// Why the space takes no writes for now, or null. Locks can end all the same.
-  const Error* write_failure() const {
-    const std::optional<Error>& failure = services_.ledger.failure();
-    return kept_ && failure ? &*failure : nullptr;
-  }
+  const Error* write_failure() const { return kept_ ? services_.ledger.write_failure() : nullptr; }
   void require_writable() const {
     if (const Error* failure = write_failure()) throw Error(*failure);
   }
@@ -134,7 +159,7 @@ class ServedSpace {
   }
   const engine::Stored* unless_expired(const engine::Stored& stored);
   bool fits(std::size_t entries, std::size_t bytes) const {
-    return (entries == 0 || table().size() + entries <= capacity_) &&
+    return (entries == 0 || data_.size() + reserved_ + entries <= capacity_) &&
            (bytes == 0 || services_.memory.has_room(bytes));
   }
   void evict_for(std::size_t entries, std::size_t bytes, Spared spared);
@@ -146,6 +171,8 @@ class ServedSpace {
   bool kept_;
   /// This shard's share of the space's.
   std::uint64_t capacity_;
+  std::uint64_t reserved_ = 0;
+  absl::flat_hash_set<engine::OwnKey, engine::OwnKey::Hash, engine::OwnKey::Equal> pinned_;
   browser::Followers followers_;
   Timekeeper timekeeper_{*this};
   std::string encoded_definition_;

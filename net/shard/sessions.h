@@ -7,6 +7,7 @@
 
 #include "net/shard/handle.h"
 #include "net/shard/receipts.h"
+#include "net/shard/roster.h"
 
 namespace tuplegrid::net {
 
@@ -17,6 +18,8 @@ struct Session {
   Handles handles;
   Receipts receipts;
   Duration timeout{};
+  /// False while only another shard has told of it.
+  bool was_opened = false;
   unsigned silent_checks = 0;
   Job silence_check;
 };
@@ -29,6 +32,11 @@ class Sessions {
   Sessions(Scheduler& scheduler, OnEnd on_end)
       : scheduler_(scheduler), on_end_(std::move(on_end)) {}
 
+  Roster& roster() { return roster_; }
+
+  /// Starts to time a session that holds something in a partition which this shard has a copy of.
+  void expect(engine::SessionId id, Duration timeout);
+
   /// Generation 0 starts the session, and a later one needs it to be there. Throws `session_lost`.
   void open(engine::SessionId id, std::uint32_t generation, Duration timeout);
 
@@ -40,6 +48,16 @@ class Sessions {
     return *found->second;
   }
 
+  /// Null if there is none.
+  Session* find(engine::SessionId id) const {
+    const auto found = sessions_.find(id);
+    return found != sessions_.end() ? found->second.get() : nullptr;
+  }
+  std::vector<engine::SessionId> ids() const;
+
+  /// Ends what the session has open, though not the session.
+  void end_handles(engine::SessionId id, const Error& why);
+
   bool has(engine::SessionId id) const { return sessions_.contains(id); }
 
   void end(engine::SessionId id, const Error& why);
@@ -48,12 +66,14 @@ class Sessions {
   void end_handles(const Error& why);
 
   std::vector<Handle*> handles_on(const ServedSpace& space) const;
+  std::vector<Handle*> handles() const;
 
  private:
   void check_silence(engine::SessionId id);
 
   Scheduler& scheduler_;
   OnEnd on_end_;
+  Roster roster_;
   absl::flat_hash_map<engine::SessionId, std::unique_ptr<Session>> sessions_;
 };
 

@@ -21,9 +21,14 @@ Shard::Shard(std::unique_ptr<engine::Store> store, const ShardOptions& options, 
       listener_budget_(scheduler_, options.listener_budget_bytes),
       sessions_(scheduler_, [this](engine::SessionId session, const Error& why) {
         for (const auto& [id, desk] : desks_) desk->end_session(session, why);
+        if (replicator() != nullptr)
+          replicator()->on_session_end(session, why.code() == ErrorCode::closed);
       }) {
-  for (const auto& [id, data] : ledger_.store().spaces()) add_desk(id, 0);
+  for (const auto& [id, data] : ledger_.store().spaces()) {
+    if (id != engine::intents_space) add_desk(id, 0);
+  }
   link_dead_letters("the grid restarted during its last delivery");
+  if (replicator() != nullptr) replicator()->attach(*this);
 }
 
 Shard::~Shard() {
@@ -67,8 +72,9 @@ void Shard::reply(const Sender& sender, const Request& request, Reply reply,
   reply.number = request.number;
   Ticket needed = after_all_writes ? ledger_.last_ticket() : ledger_.definitions_ticket();
   // These reveal nothing, and a session must not end for a slow disk.
-  if (request.verb <= Verb::heartbeat) needed = 0;
-  if (sender.sink != nullptr) ledger_.gate().send(needed, *sender.sink, reply);
+  if (sender.sink == nullptr) return;
+  request.verb <= Verb::heartbeat ? sender.sink->deliver(reply)
+                                  : ledger_.send(needed, *sender.sink, reply);
 }
 
 void Shard::dispatch(const Sender& sender, const Request& request) {
@@ -78,13 +84,16 @@ void Shard::dispatch(const Sender& sender, const Request& request) {
   }
   Session& session = sessions_.hear(sender.session);
   if (is_about_a_space(request.verb)) {
-    Caller caller{sender.sink, {sender.session, request.number}, request.definition};
-    return desk_for(request.space, request)
-        .handle(session.handles, caller, request, sender.line == nullptr);
+    Caller caller{sender.sink, {sender.session, request.number}, request.definition, request.epoch};
+    if (request.grid != grid_) throw grid_replaced();
+    return desk_for(request.space).handle(session.handles, caller, request, sender.line == nullptr);
   }
   switch (request.verb) {
     case Verb::list:
       return list_spaces(sender, request);
+    case Verb::watch_members:
+    case Verb::unwatch_members:
+      return sessions_.roster().handle(sender.session, sender.sink, request);
     case Verb::end_session:
       sessions_.end(sender.session, grid_closed());
       // It must come after every other reply to the session.
@@ -100,14 +109,14 @@ void Shard::dispatch(const Sender& sender, const Request& request) {
   }
 }
 
-SpaceDesk& Shard::desk_for(engine::SpaceId id, const Request& request) const {
-  if (request.grid != grid_) throw grid_replaced();
+SpaceDesk& Shard::desk_for(engine::SpaceId id) const {
   const auto desk = desks_.find(id);
   if (desk == desks_.end()) throw space_dropped();
   return *desk->second;
 }
 
 void Shard::close(Line& line) {
+  if (replicator() != nullptr) replicator()->on_closed(line);
   ledger_.gate().forget(line);
   line.close();
 }
@@ -123,24 +132,52 @@ void Shard::list_spaces(const Sender& sender, const Request& request) {
   reply(sender, request, {.body = body.view()}, true);
 }
 
-Participant Shard::participant(const Sender& sender, const Request& request,
-                               std::span<const Step> steps) {
+void Shard::require_current(const Sender& sender, const Request& request) {
   sessions_.hear(sender.session);
-  Participant participant({sender.session, request.number});
+  if (request.grid != grid_) throw grid_replaced();
+}
+
+Participant Shard::participant(engine::Origin origin, std::span<const Step> steps, bool trusted) {
+  Participant participant(origin);
   for (const Step& step : steps) {
-    SpaceDesk& desk = desk_for(step.space, request);
-    if (sender.line != nullptr)
-      check_operation(ledger_.store(), desk.space().schema(), step.operation);
-    participant.add(desk.space(), desk.key_requests(), step);
+    SpaceDesk& desk = desk_for(step.space);
+    if (!trusted) check_operation(ledger_.store(), desk.space().schema(), step.operation);
+    participant.add(desk, step);
   }
   return participant;
 }
 
-// Each shard records a definition for itself, in the first partition that it leads.
-Ticket Shard::write_definition(const engine::Effect& effect) {
-  engine::PartitionId partition = 0;
-  while (!ledger_.store().leads(partition)) ++partition;
-  return ledger_.write(partition, {}, {&effect, 1}, true).ticket;
+void Shard::lead(const engine::PartitionSet& partitions, Version least) {
+  const engine::PartitionSet lost = ledger_.store().led() & ~partitions;
+  const engine::PartitionSet gained = partitions & ~ledger_.store().led();
+  for (Handle* handle : sessions_.handles()) handle->will_shift(lost);
+  ledger_.store().lead(partitions, least);
+  for (const auto& [id, desk] : desks_) {
+    desk->key_requests().give_up(lost);
+    desk->space().shifted();
+    desk->locks().watch_leases(gained);
+  }
+}
+
+void Shard::interrupt(engine::SessionId session) {
+  const Error why = partitions_moved();
+  if (sessions_.has(session)) sessions_.end_handles(session, why);
+  for (const auto& [id, desk] : desks_) {
+    desk->key_requests().abort(
+        [&](const Caller& caller) { return caller.origin.session == session; }, why);
+  }
+}
+
+void Shard::end_orphans(const Error& why) {
+  for (const auto& [id, desk] : desks_) {
+    const engine::SpaceStore& data = desk->space().data();
+    const std::vector<engine::SessionId> owners = data.agenda().owners();
+    absl::btree_set<engine::SessionId> holders(owners.begin(), owners.end());
+    for (const auto& [key, lock] : data.locks()) holders.insert(lock.holder);
+    for (const engine::SessionId holder : holders) {
+      if (!sessions_.has(holder) && holder != Participant::holder) desk->end_session(holder, why);
+    }
+  }
 }
 
 void Shard::add_desk(engine::SpaceId id, Ticket defined) {
@@ -163,8 +200,8 @@ void Shard::link_dead_letters(std::string_view reason) {
 
 void Shard::define(const std::shared_ptr<const engine::Schema>& schema) {
   const engine::SpaceId id = schema->id();
-  const Ticket ticket =
-      write_definition({.kind = engine::EffectKind::define, .space = id, .schema = &schema});
+  const Ticket ticket = ledger_.write_definition(
+      {.kind = engine::EffectKind::define, .space = id, .schema = &schema});
   const auto desk = desks_.find(id);
   desk != desks_.end() ? desk->second->space().redefined(ticket) : add_desk(id, ticket);
   link_dead_letters(unrecorded_reason);
@@ -179,11 +216,12 @@ void Shard::drop(engine::SpaceId id) {
   for (Handle* handle : sessions_.handles_on(desk.space())) handle->end(Reply::of(dropped));
   if (checkpoint_) checkpoint_->dropping(id);
   desks_.erase(id);
-  write_definition({.kind = engine::EffectKind::drop, .space = id});
+  ledger_.write_definition({.kind = engine::EffectKind::drop, .space = id});
   link_dead_letters(unrecorded_reason);
 }
 
 std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session,
+                                                 const engine::PartitionSet& partitions,
                                                  engine::Buffer& outline) {
   Handles& handles = sessions_.hear(session).handles;
   if (!handles.empty()) throw Error(ErrorCode::protocol, "a backup needs a session of its own");
@@ -191,19 +229,35 @@ std::vector<engine::SpaceId> Shard::start_backup(engine::SessionId session,
   std::vector<engine::SpaceId> ids;
   for (const auto& [id, desk] : desks_) {
     if (desk->space().options().is_volatile) continue;
-    handles[id] = open_backup({desk->space(), handles, id});
+    handles[id] = open_backup({desk->space(), handles, id, partitions});
     ids.push_back(id);
   }
   return ids;
 }
 
+engine::Buffer Shard::describe_backup(
+    const std::function<std::vector<engine::SpaceId>(engine::Buffer& outline)>& start) {
+  engine::Buffer outline;
+  const std::vector<engine::SpaceId> spaces = start(outline);
+  engine::Buffer body;
+  body.append_sized(outline.view());
+  for (const engine::SpaceId space : spaces) body.put(space);
+  return body;
+}
+
 void Shard::committed(Ticket ticket) {
+  replicator() != nullptr ? replicator()->on_synced(ticket) : open_gate(ticket);
+}
+
+void Shard::open_gate(Ticket ticket) {
   ledger_.committed(ticket);
   if (checkpoint_) checkpoint_->committed();
 }
 
 void Shard::commit_failed(const Error& why) {
   checkpoint_.reset();
+  // Backups may have these commits, so they wait for the disk rather than being undone.
+  if (replicator() != nullptr) return ledger_.refuse_writes(why), replicator()->on_disk_news();
   ledger_.gate().fail(why);
   for (const auto& [id, desk] : desks_) {
     if (!desk->space().has_uncommitted()) continue;
@@ -213,15 +267,13 @@ void Shard::commit_failed(const Error& why) {
   }
   ledger_.roll_back();
   // That may have brought back the ephemeral entries of a session that has ended.
-  for (const auto& [id, desk] : desks_) {
-    for (const engine::SessionId owner : desk->space().data().agenda().owners()) {
-      if (!sessions_.has(owner)) desk->end_session(owner, why);
-    }
-  }
+  end_orphans(why);
 }
 
 void Shard::resume() {
   ledger_.resume();
+  ledger_.refuse_writes(std::nullopt);
+  if (replicator() != nullptr) replicator()->on_disk_news();
   link_dead_letters(unrecorded_reason);
 }
 

@@ -61,14 +61,23 @@ class Shard {
   void define(const std::shared_ptr<const engine::Schema>& schema);
   void drop(engine::SpaceId id);
 
-  /// This shard's part in a transaction. Throws if a step is malformed, or its space is gone.
-  Participant participant(const Sender& sender, const Request& request,
-                          std::span<const Step> steps);
+  /// Throws `session_lost`, or `no_such_space` if the request is for another grid.
+  void require_current(const Sender& sender, const Request& request);
+
+  /// This shard's part in a transaction. Throws if a step's space is gone, or if it is malformed
+  /// and isn't `trusted`.
+  Participant participant(engine::Origin origin, std::span<const Step> steps, bool trusted);
   void begin_bundle(int bundle) { ledger_.begin_bundle(bundle); }
 
   /// Opens the session's handles for a backup. Appends the store's outline, and gives the ids of
   /// the spaces that have a handle.
-  std::vector<engine::SpaceId> start_backup(engine::SessionId session, engine::Buffer& outline);
+  std::vector<engine::SpaceId> start_backup(engine::SessionId session,
+                                            const engine::PartitionSet& partitions,
+                                            engine::Buffer& outline);
+
+  /// The body of the reply to `backup`. `start` calls `start_backup`.
+  static engine::Buffer describe_backup(
+      const std::function<std::vector<engine::SpaceId>(engine::Buffer& outline)>& start);
 
   void committed(Ticket ticket);
 
@@ -76,7 +85,7 @@ class Shard {
   void commit_failed(const Error& why);
   void resume();
   void require_writable() const {
-    if (const std::optional<Error>& failure = ledger_.failure()) throw Error(*failure);
+    if (const Error* failure = ledger_.write_failure()) throw Error(*failure);
   }
 
   void start_checkpoint() { checkpoint_.emplace(ledger_, scheduler_); }
@@ -91,16 +100,34 @@ class Shard {
     ledger_.submit();
   }
 
+  // For the Replicator of a shard in a cluster.
+  Replicator* replicator() const { return ledger_.replicator(); }
+  Ledger& ledger() { return ledger_; }
+  Scheduler& scheduler() { return scheduler_; }
+  Sessions& sessions() { return sessions_; }
+  void set_grid(std::uint64_t grid) { grid_ = grid; }
+  void open_gate(Ticket ticket);
+
+  /// From now on it leads these partitions, with versions above `least`.
+  void lead(const engine::PartitionSet& partitions, Version least);
+
+  /// Ends the session's handles and waits, and nothing that it holds.
+  void interrupt(engine::SessionId session);
+
+  /// Ends the locks and the ephemeral entries whose sessions are gone.
+  void end_orphans(const Error& why);
+
+  /// Also moves the entries that have had their last delivery, with this reason.
+  void link_dead_letters(std::string_view reason);
+
   void run_due() { scheduler_.run_due(); }
   engine::Time next_due() const { return scheduler_.next_due(); }
 
  private:
   void dispatch(const Sender& sender, const Request& request);
-  SpaceDesk& desk_for(engine::SpaceId id, const Request& request) const;
+  SpaceDesk& desk_for(engine::SpaceId id) const;
   void list_spaces(const Sender& sender, const Request& request);
   void add_desk(engine::SpaceId id, Ticket defined);
-  void link_dead_letters(std::string_view reason);
-  Ticket write_definition(const engine::Effect& effect);
 
   std::uint64_t grid_;
   Scheduler scheduler_;

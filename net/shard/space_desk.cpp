@@ -30,8 +30,11 @@ void SpaceDesk::handle(Handles& handles, Caller& caller, const Request& request,
 }
 
 std::unique_ptr<Handle> SpaceDesk::open_handle(Handles& handles, const Request& request) {
-  const Handle::Place place{space_, handles, request.handle};
+  Handle::Place place{space_, handles, request.handle};
+  if (!request.partitions.empty()) place.partitions = request.partition_set();
   const Selection selection = Selection::decode(request.body);
+  if (!selection.bookmarks.empty() && space_.replicator() == nullptr)
+    throw Error(ErrorCode::protocol, "a bookmark means nothing outside a cluster");
   if (request.verb == Verb::listen)
     return std::make_unique<ListenerHandle>(place, selection, listener_budget_);
   if (request.verb != Verb::open_browser) return open_scan(place, request.verb, selection);
@@ -58,8 +61,8 @@ void SpaceDesk::end_session(engine::SessionId session, const Error& why) {
 
 SpaceCount SpaceDesk::count() const {
   const engine::SpaceStore& data = space_.data();
-  return {space_.encoded_definition(), data.table().size(), data.agenda().delayed(),
-          data.locked_entries(), data.agenda().spent().size()};
+  return {space_.encoded_definition(), data.size(), data.agenda().delayed(), data.locked_entries(),
+          data.agenda().spent().size()};
 }
 
 }  // namespace tuplegrid::net

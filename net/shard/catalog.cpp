@@ -1,12 +1,13 @@
-#include "net/member/catalog.h"
+#include "net/shard/catalog.h"
 
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "engine/definition_codec.h"
 #include "engine/filter/declaration.h"
-#include "net/protocol/message.h"
+#include "net/protocol/bodies.h"
 
 namespace tuplegrid::net {
 namespace {
@@ -49,6 +50,7 @@ std::vector<std::string> traits_of(const Definition& definition) {
   traits.push_back(fmt::format("a back-off of {} to {}", describe(options.back_off),
                                describe(options.max_back_off)));
   if (!options.serial_by.empty()) traits.push_back(fmt::format("serial-by {}", options.serial_by));
+  traits.push_back(fmt::format("the group {}", options.group));
   return traits;
 }
 
@@ -57,7 +59,8 @@ std::string difference(const Definition& existing, const Definition& wanted) {
   std::vector<std::string> only_existing = traits_of(existing);
   std::vector<std::string> only_wanted;
   for (std::string& trait : traits_of(wanted)) {
-    const bool keeps_case = trait.starts_with("the label") || trait.starts_with("the dead-letter");
+    const bool keeps_case = trait.starts_with("the label") ||
+                            trait.starts_with("the dead-letter") || trait.starts_with("the group");
     const auto same = [&](const std::string& other) {
       return keeps_case ? other == trait : engine::same_name(other, trait);
     };
@@ -114,8 +117,60 @@ Catalog::SchemaPointer next_version(const Catalog::SchemaPointer& existing, Defi
 }  // namespace
 
 Catalog::Catalog(const engine::Store& store) : last_id_(store.last_space_id()) {
-  for (const auto& [id, space] : store.spaces())
-    spaces_[space->schema().name()] = space->shared_schema();
+  for (const auto& [id, space] : store.spaces()) {
+    if (id != engine::intents_space) spaces_[space->schema().name()] = space->shared_schema();
+  }
+}
+
+std::string Catalog::encode() const {
+  engine::Buffer out;
+  out.put(revision_);
+  out.put(last_id_);
+  for (const auto& [name, schema] : spaces_) out.append_sized(encode_schema(*schema));
+  return std::string(out.view());
+}
+
+Catalog Catalog::decode(std::string_view bytes) {
+  engine::Reader reader(bytes);
+  Catalog catalog;
+  catalog.revision_ = reader.get<std::uint64_t>();
+  catalog.last_id_ = reader.get<engine::SpaceId>();
+  while (!reader.empty()) {
+    const SchemaPointer schema = engine::decode_schema(reader.take_sized());
+    catalog.spaces_[schema->name()] = schema;
+  }
+  return catalog;
+}
+
+Catalog::SchemaPointer Catalog::find(engine::SpaceId id) const {
+  const auto found =
+      std::ranges::find(spaces_, id, [](const auto& item) { return item.second->id(); });
+  return found != spaces_.end() ? found->second : nullptr;
+}
+
+bool Catalog::has_durable_spaces(std::string_view group) const {
+  return std::ranges::any_of(spaces_, [&](const auto& item) {
+    const SpaceOptions& options = item.second->definition().options;
+    return !options.is_volatile && options.group == group;
+  });
+}
+
+Catalog::Amendment Catalog::handle(Verb verb, std::string_view body) {
+  Amendment amendment;
+  std::string name(verb == Verb::lookup ? body : "");
+  if (verb == Verb::create) {
+    Definition definition = engine::decode_definition(body);
+    name = definition.name;
+    amendment.defined = create(std::move(definition));
+  } else if (verb == Verb::alter) {
+    const auto [space, alteration] = AlterationOf::decode(body);
+    amendment.defined = alter(space, alteration);
+  } else if (verb == Verb::drop) {
+    amendment.dropped = drop(body);
+  }
+  if (!amendment.changes_nothing()) ++revision_;
+  if (const SchemaPointer schema = find(name)) amendment.definition = encode_schema(*schema);
+  return amendment;
 }
 
 Catalog::SchemaPointer Catalog::find(std::string_view name) const {
@@ -163,8 +218,10 @@ Catalog::Schemas Catalog::install(const SchemaPointer& schema, bool makes_dead_l
 Catalog::SchemaPointer Catalog::dead_letters_for(const engine::Schema& source,
                                                  engine::SpaceId free_id) const {
   const SpaceOptions& options = source.definition().options;
-  Definition wanted{
-      options.dead_letter, source.definition().fields, {}, {.is_volatile = options.is_volatile}};
+  Definition wanted{options.dead_letter,
+                    source.definition().fields,
+                    {},
+                    {.is_volatile = options.is_volatile, .group = options.group}};
   for (Field& field : wanted.fields) field.required = false;
   wanted.fields.push_back({std::string(dead_letter_reason), Type::text});
   wanted.fields.push_back({std::string(dead_letter_deliveries), Type::integer});
@@ -186,6 +243,7 @@ Catalog::SchemaPointer Catalog::dead_letters_for(const engine::Schema& source,
   Definition definition = existing->definition();
   if (!existing->is_bag() || !existing->fixed_columns().empty()) refuse("it is not a plain bag");
   if (definition.options.is_volatile && !options.is_volatile) refuse("it is volatile");
+  if (definition.options.group != options.group) refuse("it is of another group");
   for (const Field& field : wanted.fields) {
     const auto column = existing->find(field.name);
     if (!column) {

@@ -1,0 +1,88 @@
+#include "engine/history.h"
+
+#include <algorithm>
+
+namespace tuplegrid::engine {
+namespace {
+
+constexpr std::size_t first_page_bytes = 512;
+constexpr std::size_t page_bytes = std::size_t{16} << 10;
+
+struct Header {
+  Version version;
+  SpaceId space;
+  std::uint32_t deliveries;
+  EffectKind kind;
+  bool has_before;
+  bool has_after;
+};
+
+std::string_view bytes_of(Row row) { return row ? row.bytes() : std::string_view(); }
+
+}  // namespace
+
+void History::record(PartitionId partition, SpaceId space, const ValueChange& change) {
+  Part& part = parts_[partition];
+  const std::string_view before = bytes_of(change.before);
+  const std::string_view after = bytes_of(change.after);
+  const std::size_t bytes = sizeof(Header) + before.size() + after.size();
+  if (bytes > limit_bytes_ / 4) return restart(partition, change.version);
+  const Buffer* const open = part.pages.empty() ? nullptr : &part.pages.back().records;
+  if (open == nullptr || open->size() + bytes > open->capacity()) add_page(part, bytes);
+  Page& page = part.pages.back();
+  page.last = std::max(page.last, change.version);
+  page.records.put(Header{change.version, space, change.deliveries, change.kind, !before.empty(),
+                          !after.empty()});
+  page.records.append(before);
+  page.records.append(after);
+}
+
+// The fullest partition gives way, so that one whose primary has died keeps what it has.
+void History::add_page(Part& part, std::size_t bytes) {
+  bytes = std::max(bytes, std::clamp(part.bytes, first_page_bytes, page_bytes));
+  Buffer records;
+  while (bytes_ > 0 && bytes_ + bytes > limit_bytes_) {
+    const bool has_its_share = part.bytes > limit_bytes_ / 2;
+    records =
+        forget_oldest(has_its_share ? part : *std::ranges::max_element(parts_, {}, &Part::bytes));
+  }
+  if (records.capacity() > 2 * bytes) records = Buffer();
+  records.clear();
+  records.reserve(bytes);
+  part.bytes += records.capacity();
+  bytes_ += records.capacity();
+  part.pages.push_back({std::move(records)});
+}
+
+Buffer History::forget_oldest(Part& part) {
+  Page page = std::move(part.pages.front());
+  part.pages.pop_front();
+  part.forgotten = std::max(part.forgotten, page.last);
+  part.bytes -= page.records.capacity();
+  bytes_ -= page.records.capacity();
+  return std::move(page.records);
+}
+
+void History::restart(PartitionId partition, Version version) {
+  Part& part = parts_[partition];
+  while (!part.pages.empty()) forget_oldest(part);
+  part.forgotten = version;
+}
+
+bool History::recall(PartitionId partition, SpaceId space, Version since,
+                     std::vector<ValueChange>& changes) const {
+  const Part& part = parts_[partition];
+  if (since < part.forgotten) return false;
+  for (const Page& page : part.pages) {
+    for (Reader reader(page.records.view()); page.last > since && !reader.empty();) {
+      const auto header = reader.get<Header>();
+      const Row before = header.has_before ? read_row(reader) : Row();
+      const Row after = header.has_after ? read_row(reader) : Row();
+      if (header.space == space && header.version > since)
+        changes.push_back({header.kind, header.version, header.deliveries, before, after});
+    }
+  }
+  return true;
+}
+
+}  // namespace tuplegrid::engine

@@ -1,0 +1,1 @@
+tuplegrid_part(tuplegrid_node tuplegrid_cluster)

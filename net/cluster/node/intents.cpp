@@ -1,0 +1,105 @@
+#include "net/cluster/node/intents.h"
+
+namespace tuplegrid::net {
+namespace {
+
+BallotBox::Key key_of(const Ballot& ballot) {
+  return {BallotBox::Role::participant, ballot.to.partition, ballot.attempt};
+}
+
+}  // namespace
+
+void rehearse(Participant& participant) {
+  participant.prepare();
+  Participant::Reach reach;
+  participant.add_reach(reach);
+  reach.check();
+  std::vector<Participant::Growth> growths;
+  participant.add_growths(growths);
+  Participant::make_room(std::move(growths));
+}
+
+void Intents::prepare(const Ballot& ballot) {
+  if (ballot.catalog_revision > node_.topology->catalog->revision()) return node_.host.stir_agent();
+  const engine::PartitionId partition = ballot.to.partition;
+  for (auto at = intents_.lower_bound({partition, 0});
+       at != intents_.end() && at->first.first == partition; ++at) {
+    const Ballot& other = at->second.ballot;
+    if (other.attempt == ballot.attempt) return vote(at->second);
+    // An earlier attempt is in the way of this one, until its coordinator's successor disowns it.
+    if (other.origin.session == ballot.origin.session &&
+        other.origin.request == ballot.origin.request)
+      return box_.send(other.answer(Ballot::Kind::inquire));
+  }
+  const auto place = intents_.try_emplace({partition, ballot.attempt}, Intent{ballot}).first;
+  Intent& intent = place->second;
+  try {
+    node_.shard->require_writable();
+    Participant& participant = intent.participant.emplace(
+        node_.shard->participant(ballot.origin, read_steps(intent.ballot.text), false));
+    rehearse(participant);
+    intent.version = box_.store(key_of(ballot), ballot.encode());
+    participant.pin();
+    vote(intent);
+  } catch (const Error& error) {
+    intents_.erase(place);
+    Ballot refusal = ballot.answer(Ballot::Kind::vote);
+    refusal.error = error.code();
+    refusal.text = error.what();
+    box_.send(refusal);
+  }
+}
+
+void Intents::vote(const Intent& intent) {
+  Participant::Reach reach;
+  intent.participant.value().add_reach(reach);
+  Ballot vote = intent.ballot.answer(Ballot::Kind::vote);
+  vote.intent = intent.version;
+  vote.removes_durable = reach.removes_durable;
+  vote.puts_volatile = reach.puts_volatile;
+  box_.send(vote);
+}
+
+void Intents::finish(const Ballot& ballot) {
+  if (node_.ledger().write_failure() != nullptr) return;
+  if (const auto found = intents_.extract({ballot.to.partition, ballot.attempt})) {
+    Participant& participant = found.mapped().participant.value();
+    participant.unpin();
+    participant.unlock();
+    if (ballot.intent == found.mapped().version) participant.commit();
+    box_.remove(key_of(ballot));
+    participant.wake();
+    if (participant.leaves_orphans(node_.shard->sessions()))
+      node_.shard->end_orphans(session_lost());
+  }
+  box_.send(ballot.answer(Ballot::Kind::done));
+}
+
+void Intents::tick() {
+  constexpr unsigned ticks_to_inquire = 4;
+  for (auto& [key, intent] : intents_) {
+    if (++intent.ticks % ticks_to_inquire == 0)
+      box_.send(intent.ballot.answer(Ballot::Kind::inquire));
+  }
+}
+
+void Intents::restore(const engine::PartitionSet& partitions) {
+  for (const auto& [version, record] : box_.stored(BallotBox::Role::participant, partitions)) {
+    Ballot ballot = Ballot::decode(record);
+    Intent& intent = intents_[{ballot.to.partition, ballot.attempt}];
+    intent = {std::move(ballot), version};
+    std::vector<Step> steps = read_steps(intent.ballot.text);
+    std::erase_if(steps,
+                  [&](const Step& step) { return node_.store().find(step.space) == nullptr; });
+    intent.participant.emplace(node_.shard->participant(intent.ballot.origin, steps, true)).pin();
+  }
+}
+
+void Intents::suspend(const engine::PartitionSet& partitions) {
+  for (auto at = intents_.begin(); at != intents_.end();) {
+    if (partitions[at->first.first]) at->second.participant.value().unpin();
+    at = partitions[at->first.first] ? intents_.erase(at) : std::next(at);
+  }
+}
+
+}  // namespace tuplegrid::net

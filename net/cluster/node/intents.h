@@ -1,0 +1,39 @@
+#pragma once
+
+#include "net/cluster/node/ballot.h"
+
+namespace tuplegrid::net {
+
+/// A node as a participant: the transactions that it has voted for, and whose keys it keeps pinned.
+class Intents {
+ public:
+  Intents(NodeContext& node, BallotBox& box) : node_(node), box_(box) {}
+
+  void prepare(const Ballot& ballot);
+  void finish(const Ballot& ballot);
+  void tick();
+
+  /// Takes up those that are stored in these partitions, or lays them down.
+  void restore(const engine::PartitionSet& partitions);
+  void suspend(const engine::PartitionSet& partitions);
+
+ private:
+  struct Intent {
+    /// The `prepare`, which the participant points into.
+    Ballot ballot;
+    Version version = 0;
+    std::optional<Participant> participant{};
+    unsigned ticks = 0;
+  };
+
+  void vote(const Intent& intent);
+
+  NodeContext& node_;
+  BallotBox& box_;
+  std::map<std::pair<engine::PartitionId, std::uint64_t>, Intent> intents_;
+};
+
+/// Throws what keeps the participant from committing, and makes room for it.
+void rehearse(Participant& participant);
+
+}  // namespace tuplegrid::net

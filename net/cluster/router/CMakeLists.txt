@@ -1,0 +1,1 @@
+tuplegrid_part(tuplegrid_router tuplegrid_cluster)

@@ -1,0 +1,164 @@
+#include "net/member/dial.h"
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+
+#include <asio/connect.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/steady_timer.hpp>
+#include <list>
+
+#include "net/member/channel.h"
+
+namespace tuplegrid::net {
+namespace {
+
+using asio::ip::tcp;
+
+constexpr std::chrono::seconds patience(3);
+constexpr std::size_t most_early_bytes = std::size_t{8} << 20;
+
+class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
+ public:
+  Dial(EventLoop& loop, const Hello& hello, WireEvents events)
+      : loop_(loop), hello_(hello.encode()), events_(std::move(events)) {}
+
+  void start(const std::string& text) {
+    if (has_ended_) return;
+    attempt_.emplace(loop_.context());
+    attempt_->timer.async_wait([self = shared_from_this()](std::error_code cancelled) {
+      if (!cancelled) self->end("it doesn't answer", false);
+    });
+    try {
+      const Address address = Address::parse(text);
+      attempt_->resolver.async_resolve(
+          address.host, std::to_string(address.port), tcp::resolver::numeric_service,
+          [self = shared_from_this()](std::error_code error,
+                                      const tcp::resolver::results_type& found) {
+            error ? self->end(error.message(), false) : self->connect(found);
+          });
+    } catch (const Error& error) {
+      end(error.what(), false);
+    }
+  }
+
+  void send(const Request& request) override {
+    const std::lock_guard lock(mutex_);
+    if (is_open_) return channel_->send(request);
+    if (!has_ended_ &&
+        (early_bytes_ += request.body.size()) <= most_early_bytes + request.body.size())
+      early_.emplace_back(request, request.body);
+  }
+
+  void close() override {
+    // A post, unlike what is deferred, comes after the flush of what was sent.
+    loop_.post([self = shared_from_this()] {
+      self->events_ = {};
+      self->end({}, false);
+    });
+  }
+
+ private:
+  class Outbound final : public Channel {
+   public:
+    Outbound(std::shared_ptr<Dial> dial, Socket socket)
+        : Channel(dial->loop_, std::move(socket)), dial_(std::move(dial)) {}
+
+   private:
+    void on_received(FrameReader& frames) override { dial_->receive(frames); }
+    void on_closed(std::string_view why) override { dial_->end(why, false); }
+
+    std::shared_ptr<Dial> dial_;
+  };
+
+  struct Attempt {
+    explicit Attempt(asio::io_context& context)
+        : resolver(context), socket(context), timer(context, patience) {}
+
+    tcp::resolver resolver;
+    tcp::socket socket;
+    asio::steady_timer timer;
+  };
+
+  void connect(const tcp::resolver::results_type& endpoints) {
+    if (has_ended_) return;
+    asio::async_connect(attempt_.value().socket, endpoints,
+                        [self = shared_from_this()](std::error_code error, const tcp::endpoint&) {
+                          error
+                              ? self->end(error.message(), error == asio::error::connection_refused)
+                              : self->greet();
+                        });
+  }
+
+  void greet() {
+    if (has_ended_) return;
+    Socket socket(attempt_.value().socket.release());
+    const int yes = 1;
+    // Without this, TCP would retry a cut link for minutes, ever more rarely.
+    const unsigned limit = std::chrono::milliseconds(2 * patience).count();
+    setsockopt(socket.descriptor(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
+    setsockopt(socket.descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, &limit, sizeof limit);
+    fcntl(socket.descriptor(), F_SETFD, FD_CLOEXEC);
+    channel_ = std::make_shared<Outbound>(shared_from_this(), std::move(socket));
+    channel_->send(Request{.verb = Verb::hello, .number = 1, .body = hello_.view()});
+    channel_->start();
+  }
+
+  void receive(FrameReader& frames) {
+    if (is_open_) {
+      const auto read = [&](const ReplyHandler& visit) { frames.read_replies(visit); };
+      return events_.on_replies ? events_.on_replies(read) : read([](const Reply&) {});
+    }
+    Answer greeting;
+    frames.read_replies([&](const Reply& reply) { greeting.add(reply); });
+    if (greeting.error)
+      return end(greeting.error->what(), greeting.error->code() == ErrorCode::moved);
+    if (greeting.parts == 0) return;
+    attempt_.value().timer.cancel();
+    std::unique_lock lock(mutex_);
+    is_open_ = true;
+    for (auto& [request, body] : std::exchange(early_, {}))
+      request.body = body, channel_->send(request);
+    lock.unlock();
+    if (events_.on_open) events_.on_open();
+  }
+
+  void end(std::string_view why, bool is_refused) {
+    std::unique_lock lock(mutex_);
+    if (std::exchange(has_ended_, true)) return;
+    is_open_ = false;
+    const std::shared_ptr<Channel> channel = std::move(channel_);
+    lock.unlock();
+    if (attempt_) {
+      std::error_code ignored;
+      attempt_->resolver.cancel();
+      attempt_->timer.cancel();
+      std::ignore = attempt_->socket.close(ignored);
+    }
+    if (channel) channel->close(why);
+    if (const auto on_lost = std::exchange(events_.on_lost, nullptr)) on_lost(why, is_refused);
+  }
+
+  EventLoop& loop_;
+  engine::Buffer hello_;
+  WireEvents events_;
+  std::optional<Attempt> attempt_;
+
+  std::mutex mutex_;
+  std::shared_ptr<Channel> channel_;
+  bool is_open_ = false;
+  bool has_ended_ = false;
+  std::list<std::pair<Request, std::string>> early_;
+  std::size_t early_bytes_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Wire> dial(EventLoop& loop, const std::string& address, const Hello& hello,
+                           WireEvents events) {
+  auto wire = std::make_shared<Dial>(loop, hello, std::move(events));
+  loop.post([wire, address] { wire->start(address); });
+  return wire;
+}
+
+}  // namespace tuplegrid::net
