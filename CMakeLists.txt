@@ -58,6 +58,7 @@ target_compile_features(tuplegrid INTERFACE cxx_std_20)
 target_include_directories(tuplegrid INTERFACE include)
 target_link_libraries(tuplegrid INTERFACE $<LINK_ONLY:tuplegrid_member> fmt::fmt Threads::Threads)
 
+add_subdirectory(patterns)
 if(TUPLEGRID_PROGRAM)
   add_subdirectory(cli)
 endif()

@@ -77,7 +77,7 @@ class NameReference {
   void report_failure(const Instance& instance) const;
 
  private:
-  struct State;
+  class State;
   std::unique_ptr<State> state_;
 };
 

@@ -33,10 +33,10 @@ class Permit {
 /// A counting semaphore whose permits return when a holder dies. Cheap to copy, and thread-safe.
 class Semaphore {
  public:
-  /// 1 to 100,000 permits. Throws `definition_conflict` if it exists with another number.
+  /// 1 to 65,536 permits. Throws `definition_conflict` if it exists with another number.
   Semaphore(const Grid& grid, std::string_view name, std::int64_t permits);
 
-  /// Waiters are served in order of arrival. Empty after the timeout.
+  /// Waits for a free permit. Empty after the timeout.
   std::optional<Permit> acquire(Duration timeout = forever) const;
 
   const Space& space() const { return space_; }

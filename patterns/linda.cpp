@@ -1,0 +1,252 @@
+// The tuples of one signature (their types, in order) lie in one bag, with a field a position. A
+// template has one signature, so it is a filter on one bag. The first template to pin a certain set
+// of positions gives the bag an index on just those.
+
+#include "tuplegrid/patterns/linda.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "patterns/browser_pool.h"
+#include "patterns/layout.h"
+#include "patterns/packing.h"
+
+namespace tuplegrid::patterns {
+namespace {
+
+constexpr std::size_t max_positions = 64;
+constexpr std::size_t max_name_bytes = 56;
+// Each slows every write to its bag.
+constexpr std::size_t max_indexes = 16;
+// In the order of Type.
+constexpr std::string_view type_letters = "nbiftxdsj";
+
+const std::string& field_at(std::size_t position) {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> made;
+    while (made.size() < max_positions) made.push_back(fmt::format("f{}", made.size()));
+    return made;
+  }();
+  return names[position];
+}
+
+template <class Position>
+std::string signature_of(const std::vector<Position>& positions) {
+  if (positions.empty() || positions.size() > max_positions) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a tuple has 1 to {} values, not {}", max_positions, positions.size()));
+  }
+  std::string signature;
+  for (const Position& position : positions) {
+    signature += type_letters[static_cast<std::size_t>(position.type())];
+  }
+  return signature;
+}
+
+Filter filter_of(const Template& wanted) {
+  Filter filter;
+  for (std::size_t at = 0; at < wanted.size(); ++at) {
+    const auto require = [&](std::string_view test, const Value& value) {
+      if (value.is_null()) return;
+      if (!filter.text.empty()) filter.text += " AND ";
+      filter.text.append(field_at(at)).append(test);
+      filter.parameters.push_back(value);
+    };
+    const Match& match = wanted[at];
+    if (match.kind() == Match::Kind::equal) require(" = ?", match.value());
+    if (match.kind() == Match::Kind::regex) require(" REGEXP ?", match.value());
+    if (match.kind() == Match::Kind::range) require(" >= ?", match.value());
+    require(" <= ?", match.high());
+  }
+  return filter;
+}
+
+Index index_for(const Template& wanted) {
+  Index index{{}, IndexKind::hash};
+  for (std::size_t at = 0; at < wanted.size(); ++at) {
+    const bool pins = wanted[at].kind() == Match::Kind::equal && wanted[at].type() != Type::null;
+    if (pins) index.fields.push_back(field_at(at));
+  }
+  const auto range = std::ranges::find(wanted, Match::Kind::range, &Match::kind);
+  if (range == wanted.end()) return index;
+  index.fields.push_back(field_at(range - wanted.begin()));
+  index.kind = IndexKind::ordered;
+  return index;
+}
+
+std::string identity_of(const Template& wanted) {
+  std::string identity;
+  identity.reserve(32 * wanted.size());
+  for (const Match& match : wanted) {
+    identity += static_cast<char>(match.kind());
+    if (match.kind() != Match::Kind::any) pack(identity, match.value());
+    if (match.kind() == Match::Kind::range) pack(identity, match.high());
+  }
+  return identity;
+}
+
+Values values_in(const Tuple& tuple) {
+  Values values;
+  values.reserve(tuple.size());
+  for (std::size_t at = 0; at < tuple.size(); ++at) values.emplace_back(tuple.field(at).value);
+  return values;
+}
+
+std::optional<Values> values_in(const std::optional<Entry>& entry) {
+  if (!entry) return std::nullopt;
+  return values_in(entry->tuple());
+}
+
+// `create` alone would refuse a bag that has gained indexes.
+Space open_bag(const Grid& grid, const Definition& wanted) {
+  try {
+    return grid.create(wanted);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::definition_conflict) throw;
+    Space space = grid.space(wanted.name);
+    Definition found = space.definition();
+    found.options.indexes.clear();
+    if (found != wanted) throw;
+    return space;
+  }
+}
+
+class Bag {
+ public:
+  Bag(const Grid& grid, Space space) : grid_(grid), space_(std::move(space)) {}
+
+  const Space& space() const { return space_; }
+
+  /// The template as a filter, for which the bag then has an index.
+  Filter prepare(const Template& wanted) {
+    const Index index = index_for(wanted);
+    const std::lock_guard lock(mutex_);
+    if (lacks(index)) indexes_ = space_.definition().options.indexes;
+    if (lacks(index)) {
+      grid_.alter(space_.name(), {.add_indexes = {index}});
+      indexes_.push_back(index);
+    }
+    return filter_of(wanted);
+  }
+
+  std::optional<Entry> take(const Template& wanted, Duration timeout) {
+    const auto open = [&] { return space_.take_browser(prepare(wanted)); };
+    return takers_.next(identity_of(wanted), open, timeout);
+  }
+
+ private:
+  bool lacks(const Index& index) const {
+    return !index.fields.empty() && indexes_.size() < max_indexes &&
+           std::ranges::count(indexes_, index) == 0;
+  }
+
+  const Grid& grid_;
+  Space space_;
+  BrowserPool<Entry> takers_;
+  std::mutex mutex_;
+  std::vector<Index> indexes_;
+};
+
+}  // namespace
+
+Match Match::any(Type type) {
+  if (type > Type::json) throw Error(ErrorCode::invalid_argument, "a wildcard needs a type");
+  return {Kind::any, type, {}};
+}
+
+Match Match::between(const Value& low, const Value& high) {
+  const Type type = low.is_null() ? high.type() : low.type();
+  if (type == Type::null || (!high.is_null() && high.type() != type)) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a range needs ends of one type, not {} and {}", to_string(low.type()),
+                            to_string(high.type())));
+  }
+  return {Kind::range, type, low, high};
+}
+
+Match Match::regex(std::string_view expression) { return {Kind::regex, Type::text, expression}; }
+
+class Linda::Bags {
+ public:
+  Bags(const Grid& grid, std::string_view name, const PatternOptions& options)
+      : grid_(grid), name_(name), options_(options) {
+    if (!name.empty() && name.size() <= max_name_bytes) return;
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("the name of a tuple space has 1 to {} bytes", max_name_bytes));
+  }
+
+  template <class Position>
+  Bag& of(const std::vector<Position>& positions) {
+    const std::string signature = signature_of(positions);
+    std::unique_lock lock(mutex_);
+    if (const auto found = bags_.find(signature); found != bags_.end()) return found->second;
+    lock.unlock();
+    Space space = open_bag(grid_, definition_for(signature));
+    lock.lock();
+    return bags_.try_emplace(signature, grid_, std::move(space)).first->second;
+  }
+
+ private:
+  Definition definition_for(const std::string& signature) const {
+    std::vector<Field> fields;
+    for (const char letter : signature) {
+      const auto type = static_cast<Type>(type_letters.find(letter));
+      const bool is_null = type == Type::null;
+      fields.push_back({field_at(fields.size()), is_null ? Type::boolean : type, !is_null});
+    }
+    return define("linda", name_ + ':' + signature, std::move(fields), {},
+                  {.is_volatile = options_.is_volatile, .labels = {{"linda", name_}}});
+  }
+
+  const Grid& grid_;
+  std::string name_;
+  PatternOptions options_;
+  std::mutex mutex_;
+  std::map<std::string, Bag> bags_;
+};
+
+Linda::Linda(const Grid& grid, std::string_view name, const PatternOptions& options)
+    : bags_(std::make_shared<Bags>(grid, name, options)) {}
+
+void Linda::write(const Values& tuple, Duration life) const {
+  const Space& space = bags_->of(tuple).space();
+  std::vector<FieldView> fields;
+  fields.reserve(tuple.size());
+  for (const Value& value : tuple) fields.push_back({field_at(fields.size()), value});
+  space.put(fields, {.ttl = life == forever ? std::nullopt : std::optional(life)});
+}
+
+std::optional<Values> Linda::read(const Template& wanted, Duration timeout) const {
+  Bag& bag = bags_->of(wanted);
+  const Filter filter = bag.prepare(wanted);
+  // A call that may wait sets a browser up first, which a tuple that is there doesn't need.
+  std::optional<Entry> entry = bag.space().get_any(filter);
+  if (!entry && timeout > no_wait) entry = bag.space().get_any(filter, timeout);
+  return values_in(entry);
+}
+
+std::optional<Values> Linda::take(const Template& wanted, Duration timeout) const {
+  return values_in(bags_->of(wanted).take(wanted, timeout));
+}
+
+std::vector<Values> Linda::read_all(const Template& wanted) const {
+  Bag& bag = bags_->of(wanted);
+  std::vector<Values> tuples;
+  for (const Entry& entry : bag.space().query(bag.prepare(wanted))) {
+    tuples.push_back(values_in(entry.tuple()));
+  }
+  return tuples;
+}
+
+Listener Linda::notify(const Template& wanted, Notice notice) const {
+  if (!notice) throw Error(ErrorCode::invalid_argument, "notify needs a callback");
+  auto tell = [notice = std::move(notice), has_begun = false](const Event& event) mutable {
+    const bool is_opening = !std::exchange(has_begun, true) && event.kind == EventKind::synced;
+    if (!is_opening) notice(event.kind, values_in(event.tuple()));
+  };
+  return bags_->of(wanted).space().listen(filter_of(wanted), std::move(tell),
+                                          {.scope = TimeScope::new_entries});
+}
+
+}  // namespace tuplegrid::patterns
