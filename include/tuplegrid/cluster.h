@@ -48,7 +48,7 @@ class Coordination {
   explicit Coordination(std::function<std::unique_ptr<net::Registry>()> open)
       : open_(std::move(open)) {}
 
-  std::unique_ptr<net::Registry> open() const { return open_(); }
+  std::unique_ptr<net::Registry> open() const;
 
  private:
   std::function<std::unique_ptr<net::Registry>()> open_;
