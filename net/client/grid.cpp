@@ -75,6 +75,8 @@ std::vector<SpaceInfo> Grid::spaces(const Labels& labels) const {
       info.delayed += count.delayed;
       info.locked += count.locked;
       info.undeliverable += count.undeliverable;
+      info.bytes += count.bytes;
+      info.changes += count.changes;
     }
   }
   std::vector<SpaceInfo> infos;

@@ -7,6 +7,7 @@
 #include <asio/steady_timer.hpp>
 
 #include "net/client/client.h"
+#include "net/member/binding.h"
 #include "net/member/connections.h"
 #include "net/member/embedded_link.h"
 
@@ -15,7 +16,6 @@ namespace tuplegrid {
 using asio::ip::tcp;
 
 namespace net {
-namespace {
 
 tcp::acceptor bind_to(const Address& address, asio::io_context& context) {
   const tcp::endpoint endpoint =
@@ -34,8 +34,6 @@ tcp::acceptor bind_to(const Address& address, asio::io_context& context) {
   acceptor.bind(endpoint);
   return acceptor;
 }
-
-}  // namespace
 
 struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
   Listening(Member& member, Log given_log)

@@ -140,6 +140,8 @@ void JournalThread::commit_group() {
   {
     const std::lock_guard lock(mutex_);
     queued_at_sync_ = queue_.size();
+    statistics_.written_bytes += record.size();
+    statistics_.syncs.add(sync_time_);
   }
   committed_bytes_ = record.size();
   has_news_to_tidy_ = true;

@@ -34,6 +34,11 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
 
   std::uint64_t grid() { return journal_->records().head().grid; }
 
+  JournalStatistics statistics() {
+    const std::lock_guard lock(mutex_);
+    return statistics_;
+  }
+
   /// The committer of the next shard. The thread starts with the last shard's, and ends, after
   /// syncing what was submitted, when they all have.
   std::unique_ptr<Committer> attach(ShardThread& shard);
@@ -74,6 +79,7 @@ class JournalThread : public std::enable_shared_from_this<JournalThread> {
   std::size_t wanted_ = 0;
   bool sleeping_ = false;
   bool stopping_ = false;
+  JournalStatistics statistics_;
 
   // The thread's own.
   std::vector<Submitted> group_;

@@ -45,6 +45,7 @@ Member::Member(const MemberSetup& setup) : on_shutdown_(setup.on_shutdown) {
   if (setup.journal) {
     auto journal = std::make_shared<JournalThread>(*setup.journal, stores, options.on_recovery);
     grid_ = journal->grid();
+    journal_ = journal;
     make_committer = [journal](ShardThread& shard) { return journal->attach(shard); };
   }
   catalog_.emplace(*stores[0]);

@@ -38,6 +38,8 @@ class Member : public std::enable_shared_from_this<Member> {
   /// Any request but `hello`, from any thread that isn't in a shard.
   void submit(ShardId shard, Sender sender, const Request& request);
 
+  Statistics statistics(const StatisticsOptions& options) const;
+
  private:
   void stop();
   void administer(ShardId shard, const Sender& sender, const Request& request);
@@ -48,6 +50,7 @@ class Member : public std::enable_shared_from_this<Member> {
 
   std::vector<std::unique_ptr<ShardThread>> shards_;
   std::uint64_t grid_ = random_id();
+  std::weak_ptr<JournalThread> journal_;
   std::mutex catalog_mutex_;
   std::optional<Catalog> catalog_;
   std::function<void()> on_shutdown_;

@@ -96,12 +96,13 @@ AlterationOf AlterationOf::decode(std::string_view bytes) {
 
 void SpaceCount::append_to(engine::Buffer& out) const {
   out.append_sized(definition);
-  for (const std::uint64_t count : {entries, delayed, locked, undeliverable}) out.put(count);
+  for (const std::uint64_t count : {entries, delayed, locked, undeliverable, bytes, changes})
+    out.put(count);
 }
 
 SpaceCount SpaceCount::read(engine::Reader& reader) {
   const auto count = [&] { return reader.get<std::uint64_t>(); };
-  return {reader.take_sized(), count(), count(), count(), count()};
+  return {reader.take_sized(), count(), count(), count(), count(), count(), count()};
 }
 
 }  // namespace tuplegrid::net

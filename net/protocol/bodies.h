@@ -54,6 +54,8 @@ struct SpaceCount {
   std::uint64_t delayed = 0;
   std::uint64_t locked = 0;
   std::uint64_t undeliverable = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t changes = 0;
 
   void append_to(engine::Buffer& out) const;
   static SpaceCount read(engine::Reader& reader);

@@ -15,6 +15,8 @@ class ListenerBudget {
   ListenerBudget(Scheduler& scheduler, std::size_t limit_bytes)
       : scheduler_(scheduler), limit_bytes_(limit_bytes) {}
 
+  std::size_t used_bytes() const { return used_bytes_; }
+
  private:
   friend class ListenerHandle;
 

@@ -44,6 +44,7 @@ class ServedSpace {
   browser::Followers& followers() { return followers_; }
   Timekeeper& timekeeper() { return timekeeper_; }
   std::string_view encoded_definition() const { return encoded_definition_; }
+  std::uint64_t changes() const { return changes_; }
 
   /// To be called when the store has a new version of the definition.
   void redefined(Ticket ticket);
@@ -129,6 +130,7 @@ class ServedSpace {
 
  private:
   void written(Ticket ticket) {
+    ++changes_;
     last_ticket_ = std::max(last_ticket_, ticket);
     timekeeper_.expect(data_.agenda().next_time());
   }
@@ -151,6 +153,7 @@ class ServedSpace {
   std::string encoded_definition_;
   Ticket defined_ = 0;
   Ticket last_ticket_ = 0;
+  std::uint64_t changes_ = 0;
   Job index_builder_{[this] { build_indexes(); }};
 };
 

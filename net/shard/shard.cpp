@@ -55,8 +55,11 @@ bool Shard::admit(Sender& sender, const Request& request) {
 }
 
 void Shard::handle(const Sender& sender, const Request& request) {
+  // Reading the clock costs much of a request. A prime keeps the sample out of step with clients.
+  const engine::Time start = ++requests_ % 61 == 0 ? scheduler_.now() : engine::never;
   try {
     dispatch(sender, request);
+    if (start != engine::never) request_work_.add(scheduler_.now() - start);
   } catch (const Error& error) {
     reply(sender, request, Reply::of(error));
   }

@@ -8,6 +8,7 @@
 #include "net/shard/participant.h"
 #include "net/shard/sessions.h"
 #include "net/shard/space_desk.h"
+#include "tuplegrid/statistics.h"
 
 namespace tuplegrid::net {
 
@@ -84,6 +85,15 @@ class Shard {
   /// About what a checkpoint would write.
   std::uint64_t durable_bytes() const;
 
+  void measure(Statistics& totals) const;
+
+  /// One step of a pass over all entries, for `Statistics::oldest_ready`. False at its end.
+  struct AgeCursor {
+    engine::SpaceId space = 0;
+    engine::RowId row = 0;
+  };
+  bool measure_ages(Statistics& totals, AgeCursor& cursor) const;
+
   /// Serves those whom the last writes concern, and starts the commit of those writes.
   void settle() {
     scheduler_.run_soon();
@@ -110,6 +120,8 @@ class Shard {
   std::optional<Checkpoint> checkpoint_;
   absl::btree_map<engine::SpaceId, std::unique_ptr<SpaceDesk>> desks_;
   Sessions sessions_;
+  std::uint64_t requests_ = 0;
+  Histogram request_work_;
 };
 
 }  // namespace tuplegrid::net

@@ -58,8 +58,13 @@ void SpaceDesk::end_session(engine::SessionId session, const Error& why) {
 
 SpaceCount SpaceDesk::count() const {
   const engine::SpaceStore& data = space_.data();
-  return {space_.encoded_definition(), data.table().size(), data.agenda().delayed(),
-          data.locked_entries(), data.agenda().spent().size()};
+  return {space_.encoded_definition(),
+          data.table().size(),
+          data.agenda().delayed(),
+          data.locked_entries(),
+          data.agenda().spent().size(),
+          data.bytes(),
+          space_.changes()};
 }
 
 }  // namespace tuplegrid::net
