@@ -60,6 +60,7 @@ target_link_libraries(tuplegrid INTERFACE $<LINK_ONLY:tuplegrid_member> fmt::fmt
 
 add_subdirectory(patterns)
 if(TUPLEGRID_PROGRAM)
+  add_subdirectory(net/http)
   add_subdirectory(cli)
 endif()
 if(TUPLEGRID_TESTS)

@@ -1,11 +1,13 @@
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(csv_library csv REQUIRED)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tuplegrid_program ${sources})
 set_target_properties(tuplegrid_program PROPERTIES OUTPUT_NAME tuplegrid)
 target_include_directories(tuplegrid_program PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(tuplegrid_program PRIVATE tuplegrid absl::flat_hash_map absl::strings
+target_link_libraries(tuplegrid_program PRIVATE tuplegrid tuplegrid_http absl::flat_hash_map
+                      absl::strings PkgConfig::libedit
                       CLI11::CLI11 PkgConfig::utf8proc tomlplusplus::tomlplusplus ${csv_library})
 target_compile_definitions(tuplegrid_program PRIVATE TUPLEGRID_VERSION="${PROJECT_VERSION}")

@@ -21,6 +21,9 @@ Command export_command();
 Command backup_command();
 Command restore_command();
 Command shutdown_command();
+Command shell_command();
 Command demo_command();
+
+std::span<const Command> all_commands();
 
 }  // namespace tuplegrid::cli

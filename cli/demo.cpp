@@ -16,9 +16,11 @@
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/message.h"
+#include "cli/screen.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "cli/unicode.h"
+#include "net/http/gateway.h"
 #include "tuplegrid/tuplegrid.h"
 
 namespace tuplegrid::cli {
@@ -84,8 +86,10 @@ class Shop {
     std::vector<std::string> news;
   };
 
-  Shop(const Space& orders, Duration shipping_time)
-      : listener_(orders.listen(live_filter, [this](const Event& event) { follow(event); })) {
+  /// With mishaps some orders fail, and become dead letters for the console to show.
+  Shop(const Space& orders, Duration shipping_time, bool has_mishaps)
+      : has_mishaps_(has_mishaps),
+        listener_(orders.listen(live_filter, [this](const Event& event) { follow(event); })) {
     for (std::size_t index = 0; index < worker_count; ++index) {
       LockBrowser& queue =
           queues_.emplace_back(orders.lock_browser(work_filter, {.order_by = "total DESC"}));
@@ -135,13 +139,16 @@ class Shop {
       worker.doing = order;
       lock.unlock();
       std::this_thread::sleep_for(shipping_time);
-      job->complete();
+      const bool is_shipped = !has_mishaps_ || job->tuple()["item"] != ValueView("kayak");
+      is_shipped ? job->complete() : job->fail("a kayak doesn't fit in the van");
       lock.lock();
-      worker = {.shipped = worker.shipped + 1};
-      state_.news.push_back(fmt::format("worker {}  shipped  {}", index + 1, order));
+      worker = {.shipped = worker.shipped + (is_shipped ? 1 : 0)};
+      if (is_shipped)
+        state_.news.push_back(fmt::format("worker {}  shipped  {}", index + 1, order));
     }
   }
 
+  bool has_mishaps_;
   std::mutex mutex_;
   State state_;
   Listener listener_;
@@ -149,39 +156,18 @@ class Shop {
   std::vector<std::future<void>> workers_;
 };
 
-/// Draws over the last picture, without flicker. What doesn't fit the terminal is left out.
-class Screen {
- public:
-  explicit Screen(TerminalSize size) : size_(size) {}
-
-  void heading(std::string_view text) { add("\x1b[1;36m", text); }
-  void line(std::string_view text = {}) { add("", text); }
-
-  /// Always so many lines high, so that nothing below jumps as rows come and go.
-  void table(Table& table, std::size_t height) {
-    std::string text;
-    table.render(text);
-    std::istringstream lines(text);
-    for (std::string one; height-- > 0; one.clear()) {
-      std::getline(lines, one);
-      line("  " + one);
-    }
+/// Always so many lines high, so that nothing below jumps as rows come and go.
+void add_table(Screen& screen, Table& table, std::size_t height) {
+  std::string text;
+  table.render(text);
+  std::istringstream lines(text);
+  for (std::string one; height-- > 0; one.clear()) {
+    std::getline(lines, one);
+    screen.line("  " + one);
   }
+}
 
-  void show() const { write_output(picture_ + "\x1b[J"); }
-
- private:
-  void add(std::string_view style, std::string_view text) {
-    if (++rows_ >= size_.rows) return;
-    picture_ += fmt::format("{}{}\x1b[m\x1b[K\n", style, leading_columns(text, size_.columns - 1));
-  }
-
-  TerminalSize size_;
-  std::size_t rows_ = 0;
-  std::string picture_ = "\x1b[H";
-};
-
-void draw(const Shop::State& state, const std::string& address) {
+void draw(const Shop::State& state, const std::string& address, const std::string& console) {
   constexpr std::size_t shown_orders = 7;
   Screen screen(terminal_size(STDOUT_FILENO).value_or(TerminalSize{}));
   screen.heading(
@@ -190,7 +176,7 @@ void draw(const Shop::State& state, const std::string& address) {
   for (const auto& [id, order] : state.large_unpaid | std::views::take(shown_orders)) {
     orders.add(std::array{order.field(0), order.field(1), order.field(2), order.field(3)});
   }
-  screen.table(orders, shown_orders + 2);
+  add_table(screen, orders, shown_orders + 2);
   screen.line();
   screen.heading(fmt::format("A worker pool: {}, largest first", work_filter));
   for (std::size_t index = 0; const Shop::Worker& worker : state.workers) {
@@ -198,20 +184,22 @@ void draw(const Shop::State& state, const std::string& address) {
         fmt::format("  worker {}  {:>4} shipped   {}", ++index, worker.shipped, worker.doing));
   }
   screen.line();
+  screen.heading(fmt::format("See it all in the console: {}/#orders", console));
   screen.heading("Join in from another terminal, or end with Ctrl-C");
   screen.line(fmt::format("  export TUPLEGRID_SERVER={}", address));
   screen.line(fmt::format("  {} watch orders \"customer = 'Ada'\"", program_invocation_name));
   screen.line(fmt::format("  {} take orders \"total >= 300\" --all", program_invocation_name));
-  screen.show();
+  write_output(screen.picture());
 }
 
-void run_on_screen(Customers& customers, Shop& shop, const std::string& address) {
+void run_on_screen(Customers& customers, Shop& shop, const std::string& address,
+                   const std::string& console) {
   const Interruption interruption([] {});
-  write_output("\x1b[2J");
+  Screen::clear();
   for (std::uint64_t frame = 0; !interruption.happened(); ++frame) {
     if (frame % 6 == 0) customers.order();
     if (frame % 6 == 3 && customers.unpaid() > usual_unpaid) customers.pay();
-    draw(shop.look(), address);
+    draw(shop.look(), address, console);
     std::this_thread::sleep_for(80ms);
   }
 }
@@ -234,13 +222,15 @@ void run_as_story(Customers& customers, Shop& shop, const Space& orders) {
 Status demo(const Arguments& /*arguments*/) {
   const bool watched = terminal_size(STDIN_FILENO) && terminal_size(STDOUT_FILENO);
   const Server server({.listen = "127.0.0.1:0"});
+  const http::Gateway gateway(server, {.listen = "127.0.0.1:0"});
   const Grid grid = server.grid();
-  const Space orders = grid.create("orders", order_fields);
-  Shop shop(orders, watched ? 950ms : 40ms);
+  const Space orders =
+      grid.create("orders", order_fields, {.max_deliveries = 2, .dead_letter = "unshipped"});
+  Shop shop(orders, watched ? 950ms : 40ms, watched);
   Customers customers(orders);
   while (customers.unpaid() < usual_unpaid) customers.order();
 
-  watched ? run_on_screen(customers, shop, server.address())
+  watched ? run_on_screen(customers, shop, server.address(), gateway.url())
           : run_as_story(customers, shop, orders);
   shop.close();
   const Shop::State state = shop.look();
@@ -251,7 +241,7 @@ Status demo(const Arguments& /*arguments*/) {
 Customers placed {1}, and the workers shipped {2}.
 
 Try it on your own data next:
-  {0} serve &
+  {0} serve &        # also prints the address of its console
   {0} import orders orders.csv
   {0} query orders --limit 10
   {0} watch orders "total > 100"
@@ -264,15 +254,16 @@ Try it on your own data next:
 }  // namespace
 
 Command demo_command() {
-  return {"demo",
-          "Watch a live filter and a worker pool on made-up orders",
-          {},
-          R"(Runs a grid of its own on a free port, which other commands can join. On a terminal it
+  return {
+      "demo",
+      "Watch a live filter and a worker pool on made-up orders",
+      {},
+      R"(Runs a grid of its own on a free port, with a console, and others can join it. On a terminal it
 runs until Ctrl-C; otherwise it tells what happens and ends by itself.
 
 Example:
   tuplegrid demo)",
-          demo};
+      demo};
 }
 
 }  // namespace tuplegrid::cli

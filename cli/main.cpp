@@ -5,6 +5,15 @@
 #include "cli/message.h"
 #include "cli/terminal.h"
 
+std::span<const tuplegrid::cli::Command> tuplegrid::cli::all_commands() {
+  static const Command commands[] = {
+      serve_command(),   create_command(),   alter_command(),  drop_command(),   spaces_command(),
+      put_command(),     get_command(),      query_command(),  take_command(),   watch_command(),
+      work_command(),    redrive_command(),  import_command(), export_command(), backup_command(),
+      restore_command(), shutdown_command(), shell_command(),  demo_command()};
+  return commands;
+}
+
 int main(int count, char** words) {
   using namespace tuplegrid::cli;
   // A closed pipe has to show as a failed write, since `take` must say what it couldn't deliver.
@@ -12,12 +21,7 @@ int main(int count, char** words) {
   // So has a file that reaches its size limit.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const Command commands[] = {
-        serve_command(),   create_command(),   alter_command(),  drop_command(),   spaces_command(),
-        put_command(),     get_command(),      query_command(),  take_command(),   watch_command(),
-        work_command(),    redrive_command(),  import_command(), export_command(), backup_command(),
-        restore_command(), shutdown_command(), demo_command()};
-    return static_cast<int>(run_command_line(commands, {words + 1, words + count}));
+    return static_cast<int>(run_command_line(all_commands(), {words + 1, words + count}));
   } catch (const ReaderGone&) {
     return static_cast<int>(Status::ok);
   } catch (const std::exception& error) {

@@ -8,6 +8,7 @@
 #include "cli/message.h"
 #include "cli/space_options.h"
 #include "cli/terminal.h"
+#include "net/http/gateway.h"
 #include "tuplegrid/server.h"
 
 namespace tuplegrid::cli {
@@ -17,6 +18,9 @@ using namespace std::chrono_literals;
 
 constexpr Parameter settings[] = {
     {"--listen HOST:PORT", "A loopback address; port 0 picks one (default: 127.0.0.1:7433)"},
+    {"--http HOST:PORT", "Where HTTP and the console are served, or off (default: the next port)"},
+    {"--http-origin URL...", "Let this origin's web pages call HTTP (repeats)"},
+    {"--http-connections N", "The most HTTP connections at once (default: 10000)"},
     data_parameter,
     {"--memory", "Keep no data on disk: all is lost when the server ends"},
     {"--threads N", "The number of shards, each with its own thread (default: 1)"},
@@ -26,7 +30,15 @@ constexpr Parameter settings[] = {
 struct Setup {
   ServerOptions options{.data = default_data_folder};
   std::vector<Definition> spaces;
+  http::GatewayOptions gateway{.log = write_message};
 };
+
+void apply_settings(const Arguments& arguments, http::GatewayOptions& options) {
+  if (arguments.has("--http")) options.listen = arguments.text("--http");
+  if (arguments.has("--http-origin")) options.origins = arguments.all("--http-origin");
+  options.max_connections =
+      arguments.count("--http-connections", 1, INT32_MAX).value_or(options.max_connections);
+}
 
 /// Changes only what is given. A relative data folder lies under `base`.
 void apply_settings(const Arguments& arguments, const std::filesystem::path& base,
@@ -44,6 +56,7 @@ Setup read_config(const std::string& path) {
   Setup setup;
   const auto read_settings = [&](const Arguments& arguments) {
     apply_settings(arguments, std::filesystem::path(path).parent_path(), setup.options);
+    apply_settings(arguments, setup.gateway);
   };
   // Tried out here, so that a mistake in the file leaves the data folder as it was.
   const Grid scratch = Grid::in_memory();
@@ -69,9 +82,13 @@ auto report_recovery() {
 }
 
 Status serve(const Arguments& arguments) {
-  auto [options, spaces] =
+  auto [options, spaces, gateway_options] =
       arguments.has("--config") ? read_config(arguments.text("--config")) : Setup();
   apply_settings(arguments, {}, options);
+  apply_settings(arguments, gateway_options);
+  if (options.listen.ends_with(":0") && !gateway_options.listen) {
+    gateway_options.listen = options.listen;
+  }
   std::atomic_flag ending;
   const auto end = [&ending] {
     ending.test_and_set();
@@ -83,9 +100,13 @@ Status serve(const Arguments& arguments) {
 
   const Server server(options);
   for (const Definition& definition : spaces) server.grid().create(definition);
+  std::optional<http::Gateway> gateway;
+  if (gateway_options.listen != "off") gateway.emplace(server, gateway_options);
   const Interruption interruption(end, Interruption::Causes::signals);
   if (!options.data) say("This server holds its data in memory only, and loses it at exit.");
-  write_output(fmt::format("ready on {}\n", server.address()));
+  // One write, since a script may read the first line alone and then close the pipe.
+  write_output(fmt::format("ready on {}\n{}", server.address(),
+                           gateway ? fmt::format("console on {}\n", gateway->url()) : ""));
   ending.wait(false);
   return Status::ok;
 }
@@ -101,9 +122,9 @@ Status shut_down(const Arguments& arguments) {
 Command serve_command() {
   std::vector<Parameter> parameters(std::begin(settings), std::end(settings));
   parameters.push_back({"--config FILE", "Settings and spaces in TOML; flags win over it"});
-  return {
-      "serve", "Run a grid that other processes can reach", parameters,
-      R"(Prints "ready on HOST:PORT" once it serves. Ctrl-C, SIGTERM or `tuplegrid shutdown` ends it.
+  return {"serve", "Run a grid that other processes can reach", parameters,
+          R"(Prints "ready on HOST:PORT" once it serves, then "console on http://HOST:PORT".
+Ctrl-C, SIGTERM or `tuplegrid shutdown` ends it.
 
 A configuration file has these flags as its keys, and those of `create` under [spaces.NAME]:
   threads = 4
@@ -115,7 +136,7 @@ Examples:
   tuplegrid serve
   tuplegrid serve --listen 127.0.0.1:0 --memory --threads 4
   tuplegrid serve --config tuplegrid.toml)",
-      serve};
+          serve};
 }
 
 Command shutdown_command() {

@@ -1,11 +1,37 @@
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/interruption.h"
+#include "cli/live_table.h"
 #include "cli/printer.h"
 
 namespace tuplegrid::cli {
 namespace {
 
 constexpr std::size_t events_a_batch = 1000;
+constexpr std::chrono::milliseconds frame_time(100);
+
+void print_events(EventBrowser& events, Printer printer) {
+  for (std::vector<Event> batch; !(batch = events.next_batch(events_a_batch)).empty();) {
+    for (const Event& event : batch) printer.print(event);
+    printer.flush();
+  }
+}
+
+void show_live(EventBrowser& events, LiveTable table, const Interruption& interruption) {
+  using Clock = LiveTable::Clock;
+  Screen::clear();
+  for (std::string shown; !interruption.happened();) {
+    const Clock::time_point due = Clock::now() + frame_time;
+    for (Clock::time_point now; (now = Clock::now()) < due;) {
+      const std::vector<Event> batch = events.next_batch(events_a_batch, due - now);
+      if (batch.empty()) break;
+      for (const Event& event : batch) table.apply(event, now);
+    }
+    std::string picture = table.draw(terminal_size(STDOUT_FILENO).value_or(TerminalSize{}), due);
+    if (picture != shown) write_output(shown = std::move(picture));
+  }
+}
 
 Status watch(const Arguments& arguments) {
   const Format format = chosen_format(arguments);
@@ -14,17 +40,17 @@ Status watch(const Arguments& arguments) {
                                                              {"snapshot", TimeScope::snapshot}});
   const Grid grid = connect(arguments);
   const Space space = grid.space(arguments.text("SPACE"));
-  Printer printer = Printer::for_events(format, space.definition());
+  const Definition definition = space.definition();
   EventBrowser events = space.event_browser(
       arguments.text("FILTER"),
       {.scope = scope.value_or(TimeScope::all), .conflate = arguments.has("--conflate")});
   const Interruption interruption([&] { events.close(); });
-  for (;;) {
-    const std::vector<Event> batch = events.next_batch(events_a_batch);
-    if (batch.empty()) return Status::ok;
-    for (const Event& event : batch) printer.print(event);
-    printer.flush();
+  if (arguments.has("--format") || format != Format::table || scope == TimeScope::snapshot) {
+    print_events(events, Printer::for_events(format, definition));
+  } else {
+    show_live(events, LiveTable(definition, arguments.text("FILTER")), interruption);
   }
+  return Status::ok;
 }
 
 }  // namespace
@@ -38,7 +64,9 @@ Command watch_command() {
            {"--conflate", "When behind, skip to each key's latest value"},
            format_parameter,
            server_parameter},
-          R"(Events:
+          R"(On a terminal it shows the result as a live table, unless --format is given.
+
+Events:
   initial  the entry matched at the start      synced  the initial values are complete
   put      a new value matches                 leave   a new value matches no more
   take     a matching entry was removed        expire  its time to live ran out
