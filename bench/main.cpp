@@ -21,6 +21,11 @@ constexpr Unit seconds{"s", false};
 constexpr Unit bytes{"bytes", false};
 constexpr Unit percent{"%", false};
 
+template <auto workload, auto... choices>
+void with(Contest& contest) {
+  workload(contest, choices...);
+}
+
 // clang-format off
 const std::vector<Benchmark> benchmarks{
   {"S2", "Embedded updates, 100,000 threshold listeners", operations, {0.5}, threshold_listeners},
@@ -51,6 +56,17 @@ const std::vector<Benchmark> benchmarks{
   {"idle", "CPU of an idle server and its client", percent, {.bound = 1}, idle_cpu},
   {"timers-idle", "The same with 1M delayed and 1M expiring", percent, {.bound = 1}, idle_timers},
   {"shards", "Embedded put, two shards against one", operations, {1.7}, two_shards},
+  {"linda", "Linda write and take, embedded", operations, {10}, with<linda_beside_rinda, Place::embedded, Asking::same_template>},
+  {"linda-new", "Linda write and take, embedded, new templates", operations, {10}, with<linda_beside_rinda, Place::embedded, Asking::new_template>},
+  {"linda-net", "Linda write and take, served", operations, {10}, with<linda_beside_rinda, Place::served, Asking::same_template>},
+  {"linda-net-new", "Linda write and take, served, new templates", operations, {10}, with<linda_beside_rinda, Place::served, Asking::new_template>},
+  {"linda-1M", "Linda among 1M, embedded", operations, {0.5}, with<linda_among_a_million, Place::embedded, Asking::same_template>},
+  {"linda-1M-new", "Linda among 1M, embedded, new templates", operations, {0.5}, with<linda_among_a_million, Place::embedded, Asking::new_template>},
+  {"linda-1M-net", "Linda among 1M, served", operations, {0.5}, with<linda_among_a_million, Place::served, Asking::same_template>},
+  {"linda-1M-net-new", "Linda among 1M, served, new templates", operations, {0.5}, with<linda_among_a_million, Place::served, Asking::new_template>},
+  {"near-cache", "Near-cache hit against a served get", operations, {50}, near_cache_hit},
+  {"patterns", "Each pattern, embedded", operations, {}, with<each_pattern, Place::embedded>},
+  {"patterns-net", "Each pattern, served", operations, {}, with<each_pattern, Place::served>},
 };
 // clang-format on
 

@@ -51,6 +51,14 @@ void get_during_checkpoint(Contest& contest);
 void import_random_keys(Contest& contest);
 void import_ascending_keys(Contest& contest);
 
+// patterns.cpp
+enum class Place { embedded, served };
+enum class Asking { same_template, new_template };
+void linda_beside_rinda(Contest& contest, Place place, Asking asking);
+void linda_among_a_million(Contest& contest, Place place, Asking asking);
+void near_cache_hit(Contest& contest);
+void each_pattern(Contest& contest, Place place);
+
 // timers.cpp
 void idle_timers(Contest& contest);
 void get_during_timers(Contest& contest);

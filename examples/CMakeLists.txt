@@ -1,11 +1,15 @@
 add_custom_target(examples)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp patterns/*.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM stem)
   set(name example_${stem})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE tuplegrid::tuplegrid)
+  if(source MATCHES "/patterns/[^/]*$")
+    target_link_libraries(${name} PRIVATE tuplegrid::patterns)
+    target_compile_options(${name} PRIVATE -O0)
+  endif()
   add_dependencies(examples ${name})
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${name}> -DSOURCE=${source}
                                 -P ${CMAKE_CURRENT_SOURCE_DIR}/check_output.cmake)

@@ -77,10 +77,12 @@ class StoredSpace::State {
   void put(TupleView tuple) const {
     space_.check(tuple);
     store_->check(shape_.key_of(tuple));
-    write([&](Transaction& both) {
+    const auto write = [&](Transaction& both) {
       both.put(space_, tuple);
       both.put(unsaved_, tuple);
-    });
+    };
+    // A conflict may come of a load's lock, for which a pessimistic try waits without spinning.
+    transact(grid_, write, {.pessimistic = true});
   }
 
   void remove(KeyView given) const {
@@ -88,10 +90,11 @@ class StoredSpace::State {
     store_->check(key);
     Tuple removal{{removed_field, true}};
     for (std::size_t at = 0; at < key.size(); ++at) removal.set(shape_.fields()[at].name, key[at]);
-    write([&](Transaction& both) {
-      both.take(space_, key);
-      both.put(unsaved_, removal);
-    });
+    // To an optimistic one, taking a key with no entry is a read, which a load's lock lets pass.
+    Transaction both = grid_.transaction({.pessimistic = true});
+    both.take(space_, key);
+    both.put(unsaved_, removal);
+    both.commit();
   }
 
   void flush(const std::stop_token& stop) const {
@@ -117,11 +120,6 @@ class StoredSpace::State {
   std::uint64_t unsaved() const { return unsaved_.count(); }
 
  private:
-  // A conflict may come of a load's lock, for which a pessimistic try waits without spinning.
-  void write(const std::function<void(Transaction&)>& work) const {
-    transact(grid_, work, {.pessimistic = true});
-  }
-
   /// Null if the writes were saved. Throws if the store or the grid can't be reached at all.
   std::exception_ptr refusal_to_save(const std::vector<Key>& keys) const {
     Batch removals = unsaved_.batch();

@@ -23,6 +23,7 @@ tuplegrid_test(contract tuplegrid_member)
 target_precompile_headers(contract_test PRIVATE contract/contract.h)
 set_tests_properties(contract PROPERTIES LABELS threaded COST 100)
 include(durability/target.cmake)
+include(patterns/target.cmake)
 
 # Debian's own Python has Debian's pytest, whichever Python comes first on PATH.
 function(tuplegrid_pytest folder)

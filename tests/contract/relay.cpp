@@ -22,6 +22,11 @@ void Relay::delay(Way way) {
   faults_[way].delays = true;
 }
 
+void Relay::delay_first_with(Way way, std::string text) {
+  const std::lock_guard lock(mutex_);
+  faults_[way].awaited_text = std::move(text);
+}
+
 void Relay::go_silent() {
   delay(requests);
   delay(replies);
@@ -84,7 +89,13 @@ void Relay::carry(Connection& connection, Way way) {
   while (true) {
     std::string bytes = from.receive();
     std::unique_lock lock(mutex_);
-    faults_changed_.wait(lock, [&] { return !fault.delays || connection.is_cut; });
+    if (fault.awaited_text && bytes.find(*fault.awaited_text) != std::string::npos) {
+      fault.awaited_text.reset();
+      fault.delayed = &connection;
+      ++strikes_;
+    }
+    faults_changed_.wait(
+        lock, [&] { return (!fault.delays && fault.delayed != &connection) || connection.is_cut; });
     if (bytes.empty()) {
       connection.has_ended[way] = true;
       return to.stop_sending();

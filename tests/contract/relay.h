@@ -30,6 +30,9 @@ class Relay {
   /// Holds back all that goes this way, even a close, until `heal`.
   void delay(Way way);
 
+  /// The same for the one connection that is first to send this text that way, from then on.
+  void delay_first_with(Way way, std::string text);
+
   /// The same for both ways, as if a cable were pulled.
   void go_silent();
 
@@ -42,15 +45,19 @@ class Relay {
   /// Ends every fault. New connections go to this server, if one is given.
   void heal(std::optional<std::string> server_address = {});
 
-  /// How often `cut_after` has struck.
+  /// How often `cut_after` or `delay_first_with` has struck.
   int strikes() const;
 
   /// The connections that the server has not closed.
   int open_at_server() const;
 
  private:
+  struct Connection;
+
   struct Fault {
     bool delays = false;
+    std::optional<std::string> awaited_text;
+    const Connection* delayed = nullptr;
     std::optional<std::size_t> cuts_after;
   };
 
