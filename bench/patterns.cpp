@@ -214,8 +214,8 @@ void linda_beside_rinda(Contest& contest, Place place, Asking asking) {
 void linda_among_a_million(Contest& contest, Place place, Asking asking) {
   const Stage stage(place);
   const Linda full(stage.grid, "full");
-  // The first take makes the index, which then grows with the bag.
-  write_and_take(full, asking)(-1);
+  // So that an index, if these call for one, grows with the bag.
+  for (const int turn : {-2, -1}) write_and_take(full, asking)(turn);
   for (std::int64_t number = 0; number < population; ++number)
     full.write({"job", number, "payload"});
   contest.add_ours("With 1M tuples", stage.timing(contest, write_and_take(full, asking)));

@@ -1,6 +1,7 @@
 // The tuples of one signature (their types, in order) lie in one bag, with a field a position. A
-// template has one signature, so it is a filter on one bag. The first template to pin a certain set
-// of positions gives the bag an index on just those.
+// template has one signature, so it is a filter on one bag. The second search that pins a certain
+// set of positions gives the bag an index on just those. The first would be a scan in any case, and
+// a template that is only ever taken again keeps its browser, for which an index would do nothing.
 
 #include "tuplegrid/patterns/linda.h"
 
@@ -118,15 +119,9 @@ class Bag {
 
   const Space& space() const { return space_; }
 
-  /// The template as a filter, for which the bag then has an index.
+  /// The template as a filter, for a search that is about to be made.
   Filter prepare(const Template& wanted) {
-    const Index index = index_for(wanted);
-    const std::lock_guard lock(mutex_);
-    if (lacks(index)) indexes_ = space_.definition().options.indexes;
-    if (lacks(index)) {
-      grid_.alter(space_.name(), {.add_indexes = {index}});
-      indexes_.push_back(index);
-    }
+    consider(index_for(wanted));
     return filter_of(wanted);
   }
 
@@ -136,6 +131,19 @@ class Bag {
   }
 
  private:
+  void consider(const Index& index) {
+    const std::lock_guard lock(mutex_);
+    if (!lacks(index)) return;
+    if (std::ranges::count(missed_once_, index) == 0) {
+      if (missed_once_.size() == 4 * max_indexes) missed_once_.clear();
+      return missed_once_.push_back(index);
+    }
+    indexes_ = space_.definition().options.indexes;
+    if (!lacks(index)) return;
+    grid_.alter(space_.name(), {.add_indexes = {index}});
+    indexes_.push_back(index);
+  }
+
   bool lacks(const Index& index) const {
     return !index.fields.empty() && indexes_.size() < max_indexes &&
            std::ranges::count(indexes_, index) == 0;
@@ -146,6 +154,7 @@ class Bag {
   BrowserPool<Entry> takers_;
   std::mutex mutex_;
   std::vector<Index> indexes_;
+  std::vector<Index> missed_once_;
 };
 
 }  // namespace

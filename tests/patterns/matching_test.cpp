@@ -95,7 +95,7 @@ TEST_P(LindaSpace, NotifiesOfWritesTakesAndTheEndOfALife) {
 TEST_P(LindaSpace, IndexesThePositionsThatTemplatesPin) {
   const Linda linda(grid);
   for (int cell = 0; cell < 100; ++cell) linda.write({cell / 10, cell % 10, "x"});
-  EXPECT_TRUE(linda.read({3, 4, any_text}, no_wait));
+  for (const int row : {2, 3}) EXPECT_TRUE(linda.read({row, 4, any_text}, no_wait));
   const Space bag = grid.space("linda:default:iit");
   EXPECT_TRUE(eventually([&] {
     return bag.explain("f0 = 3 AND f1 = 4").find("index on (f0, f1), 1 row") != std::string::npos;
