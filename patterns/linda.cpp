@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <atomic>
 #include <map>
 
 #include "patterns/browser_pool.h"
@@ -126,11 +128,28 @@ class Bag {
   }
 
   std::optional<Entry> take(const Template& wanted, Duration timeout) {
-    const auto open = [&] { return space_.take_browser(prepare(wanted)); };
-    return takers_.next(identity_of(wanted), open, timeout);
+    const std::string identity = identity_of(wanted);
+    // A browser pays when its template comes again, must wait or has the oldest of many to choose.
+    if (is_new(identity)) {
+      const std::vector<Entry> found = space_.query(prepare(wanted), {.limit = 2}).to_vector();
+      if (found.empty() && timeout <= no_wait) return std::nullopt;
+      if (found.size() == 1) {
+        if (std::optional<Entry> taken = space_.take(found[0].key())) return taken;
+      }
+    }
+    return takers_.next(identity, [&] { return space_.take_browser(filter_of(wanted)); }, timeout);
   }
 
  private:
+  /// A wrong answer costs only time.
+  bool is_new(const std::string& identity) {
+    const std::size_t hash = std::hash<std::string>()(identity);
+    std::atomic<std::size_t>& slot = recent_templates_[hash % recent_templates_.size()];
+    if (slot.load(std::memory_order_relaxed) == hash) return false;
+    slot.store(hash, std::memory_order_relaxed);
+    return true;
+  }
+
   void consider(const Index& index) {
     const std::lock_guard lock(mutex_);
     if (!lacks(index)) return;
@@ -152,6 +171,7 @@ class Bag {
   const Grid& grid_;
   Space space_;
   BrowserPool<Entry> takers_;
+  std::array<std::atomic<std::size_t>, 256> recent_templates_{};
   std::mutex mutex_;
   std::vector<Index> indexes_;
   std::vector<Index> missed_once_;

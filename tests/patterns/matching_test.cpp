@@ -64,6 +64,16 @@ TEST_P(LindaSpace, MatchesRangesAndRegularExpressions) {
   EXPECT_FALSE(linda.take({any_text, Match::between(7, 7)}, no_wait));
 }
 
+TEST_P(LindaSpace, GivesATupleToOneOfThoseWhoAskForItAtOnce) {
+  for (const Id job : from_to(1, 40)) Linda(grid).write({"job", job});
+  std::atomic<int> taken = 0;
+  in_parallel(3, [&](int) {
+    const Linda linda(grid);
+    for (const Id job : from_to(1, 40)) taken += linda.take({"job", job}, no_wait) ? 1 : 0;
+  });
+  EXPECT_EQ(taken, 40);
+}
+
 TEST_P(LindaSpace, WakesThoseWhoWaitForATupleOfANewSignature) {
   const Linda linda(grid);
   Background reader([&] { EXPECT_EQ(linda.read({"go", any_integer}), Values({"go", 1})); });
