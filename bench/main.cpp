@@ -45,6 +45,7 @@ const std::vector<Benchmark> benchmarks{
   {"S14", "Resident bytes an entry beyond the row's 104", bytes, {2}, resident_memory},
   {"S15", "Durable put, 4 connections × 64", operations, {2}, durable_puts},
   {"S16", "Restart with 10M entries until ready", seconds, {2}, restart},
+  {"S19", "Python put and get, the worst of four", operations, {2}, python_calls},
   {"S20", "Durable import of 1M CSV rows, random keys", rows, {2}, import_random_keys},
   {"S20-ascending", "The same with ascending keys", rows, {2}, import_ascending_keys},
   {"connections", "Served get, 50 connections × 1", operations, {1}, many_connections},

@@ -47,6 +47,9 @@ void idle_cpu(Contest& contest);
 void restart(Contest& contest);
 void get_during_checkpoint(Contest& contest);
 
+// python.cpp
+void python_calls(Contest& contest);
+
 // imports.cpp
 void import_random_keys(Contest& contest);
 void import_ascending_keys(Contest& contest);

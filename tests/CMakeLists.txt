@@ -34,3 +34,9 @@ endfunction()
 
 tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
 tuplegrid_pytest(layering CXX=${CMAKE_CXX_COMPILER})
+tuplegrid_pytest(packages TUPLEGRID_BUILD=${PROJECT_BINARY_DIR})
+if(TUPLEGRID_PYTHON)
+  tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  tuplegrid_pytest(docs TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid CXX=${CMAKE_CXX_COMPILER}
+                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
+endif()

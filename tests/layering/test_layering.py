@@ -23,6 +23,7 @@ FORBIDDEN = {
     "cli": INSIDE,
     "bench": INSIDE,
     "examples": INSIDE,
+    "python": (*INSIDE, *PROGRAMS),
     "patterns": (*INSIDE, *PROGRAMS),
     "tests/patterns": INSIDE,
     "tests/contract": INSIDE,
