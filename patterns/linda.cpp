@@ -10,6 +10,7 @@
 #include <array>
 #include <atomic>
 #include <map>
+#include <span>
 
 #include "patterns/browser_pool.h"
 #include "patterns/layout.h"
@@ -25,6 +26,8 @@ constexpr std::size_t max_indexes = 16;
 // In the order of Type.
 constexpr std::string_view type_letters = "nbiftxdsj";
 
+using Matches = std::span<const Match>;
+
 const std::string& field_at(std::size_t position) {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> made;
@@ -34,20 +37,20 @@ const std::string& field_at(std::size_t position) {
   return names[position];
 }
 
-template <class Position>
-std::string signature_of(const std::vector<Position>& positions) {
-  if (positions.empty() || positions.size() > max_positions) {
+template <class Positions>
+std::string signature_of(const Positions& positions) {
+  if (std::empty(positions) || positions.size() > max_positions) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("a tuple has 1 to {} values, not {}", max_positions, positions.size()));
   }
   std::string signature;
-  for (const Position& position : positions) {
+  for (const auto& position : positions) {
     signature += type_letters[static_cast<std::size_t>(position.type())];
   }
   return signature;
 }
 
-Filter filter_of(const Template& wanted) {
+Filter filter_of(Matches wanted) {
   Filter filter;
   for (std::size_t at = 0; at < wanted.size(); ++at) {
     const auto require = [&](std::string_view test, const Value& value) {
@@ -65,7 +68,7 @@ Filter filter_of(const Template& wanted) {
   return filter;
 }
 
-Index index_for(const Template& wanted) {
+Index index_for(Matches wanted) {
   Index index{{}, IndexKind::hash};
   for (std::size_t at = 0; at < wanted.size(); ++at) {
     const bool pins = wanted[at].kind() == Match::Kind::equal && wanted[at].type() != Type::null;
@@ -78,9 +81,8 @@ Index index_for(const Template& wanted) {
   return index;
 }
 
-std::string identity_of(const Template& wanted) {
+std::string identity_of(Matches wanted) {
   std::string identity;
-  identity.reserve(32 * wanted.size());
   for (const Match& match : wanted) {
     identity += static_cast<char>(match.kind());
     if (match.kind() != Match::Kind::any) pack(identity, match.value());
@@ -122,12 +124,20 @@ class Bag {
   const Space& space() const { return space_; }
 
   /// The template as a filter, for a search that is about to be made.
-  Filter prepare(const Template& wanted) {
+  Filter prepare(Matches wanted) {
     consider(index_for(wanted));
     return filter_of(wanted);
   }
 
-  std::optional<Entry> take(const Template& wanted, Duration timeout) {
+  template <class Positions>
+  void write(const Positions& tuple, Duration life) const {
+    std::vector<FieldView> fields;
+    fields.reserve(tuple.size());
+    for (const ValueView value : tuple) fields.push_back({field_at(fields.size()), value});
+    space_.put(fields, {.ttl = life == forever ? std::nullopt : std::optional(life)});
+  }
+
+  std::optional<Entry> take(Matches wanted, Duration timeout) {
     const std::string identity = identity_of(wanted);
     // A browser pays when its template comes again, must wait or has the oldest of many to choose.
     if (is_new(identity)) {
@@ -205,18 +215,29 @@ class Linda::Bags {
                 fmt::format("the name of a tuple space has 1 to {} bytes", max_name_bytes));
   }
 
-  template <class Position>
-  Bag& of(const std::vector<Position>& positions) {
+  template <class Positions>
+  Bag& of(const Positions& positions) {
     const std::string signature = signature_of(positions);
-    std::unique_lock lock(mutex_);
-    if (const auto found = bags_.find(signature); found != bags_.end()) return found->second;
-    lock.unlock();
-    Space space = open_bag(grid_, definition_for(signature));
-    lock.lock();
-    return bags_.try_emplace(signature, grid_, std::move(space)).first->second;
+    Named* last = last_used_.load(std::memory_order_acquire);
+    if (last == nullptr || last->first != signature) {
+      last = &find_or_open(signature);
+      last_used_.store(last, std::memory_order_release);
+    }
+    return last->second;
   }
 
  private:
+  using Named = std::pair<const std::string, Bag>;
+
+  Named& find_or_open(const std::string& signature) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = bags_.find(signature); found != bags_.end()) return *found;
+    lock.unlock();
+    Space space = open_bag(grid_, definition_for(signature));
+    lock.lock();
+    return *bags_.try_emplace(signature, grid_, std::move(space)).first;
+  }
+
   Definition definition_for(const std::string& signature) const {
     std::vector<Field> fields;
     for (const char letter : signature) {
@@ -233,17 +254,16 @@ class Linda::Bags {
   PatternOptions options_;
   std::mutex mutex_;
   std::map<std::string, Bag> bags_;
+  std::atomic<Named*> last_used_ = nullptr;
 };
 
 Linda::Linda(const Grid& grid, std::string_view name, const PatternOptions& options)
     : bags_(std::make_shared<Bags>(grid, name, options)) {}
 
-void Linda::write(const Values& tuple, Duration life) const {
-  const Space& space = bags_->of(tuple).space();
-  std::vector<FieldView> fields;
-  fields.reserve(tuple.size());
-  for (const Value& value : tuple) fields.push_back({field_at(fields.size()), value});
-  space.put(fields, {.ttl = life == forever ? std::nullopt : std::optional(life)});
+void Linda::write(const Values& tuple, Duration life) const { bags_->of(tuple).write(tuple, life); }
+
+void Linda::write(std::initializer_list<ValueView> tuple, Duration life) const {
+  bags_->of(tuple).write(tuple, life);
 }
 
 std::optional<Values> Linda::read(const Template& wanted, Duration timeout) const {
@@ -256,6 +276,10 @@ std::optional<Values> Linda::read(const Template& wanted, Duration timeout) cons
 }
 
 std::optional<Values> Linda::take(const Template& wanted, Duration timeout) const {
+  return values_in(bags_->of(wanted).take(wanted, timeout));
+}
+
+std::optional<Values> Linda::take(std::initializer_list<Match> wanted, Duration timeout) const {
   return values_in(bags_->of(wanted).take(wanted, timeout));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,7 +20,7 @@ class Match {
 
   /// This value. NULL matches NULL.
   template <std::convertible_to<ValueView> T>
-  Match(const T& value) : Match(Kind::equal, ValueView(value).type(), value) {}
+  Match(const T& value) : kind_(Kind::equal), type_(ValueView(value).type()), value_(value) {}
 
   static Match any(Type type);
   /// From `low` to `high`, both included. A NULL end is open.
@@ -58,11 +59,13 @@ class Linda {
                  const PatternOptions& options = {});
 
   void write(const Values& tuple, Duration life = forever) const;
+  void write(std::initializer_list<ValueView> tuple, Duration life = forever) const;
 
   /// Reads or removes a matching tuple, waiting up to `timeout` for there to be one. No two callers
   /// take the same tuple.
   std::optional<Values> read(const Template& wanted, Duration timeout = forever) const;
   std::optional<Values> take(const Template& wanted, Duration timeout = forever) const;
+  std::optional<Values> take(std::initializer_list<Match> wanted, Duration timeout = forever) const;
 
   std::vector<Values> read_all(const Template& wanted) const;
 
