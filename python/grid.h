@@ -11,7 +11,11 @@ using GridHandle = Handle<Grid&>;
 inline std::vector<std::pair<std::weak_ptr<Session>, unsigned>> sessions;
 
 inline GridHandle handle_of(Grid grid) {
-  const auto session = std::make_shared<Session>(Session{std::move(grid)});
+  const auto session = SessionPointer(new Session{std::move(grid)}, [](Session* ended) {
+    // As in `dispose`.
+    if (callback_depth == 0 || ended->kept.empty()) return delete ended;
+    std::thread([ended] { delete ended; }).detach();
+  });
   std::erase_if(sessions, [](const auto& known) { return known.first.expired(); });
   sessions.emplace_back(session, process_generation);
   return {session, session->grid};

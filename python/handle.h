@@ -37,6 +37,7 @@ class Handle {
   }
 
   bool is_inherited() const { return generation_ != process_generation; }
+  bool is_usable() const { return owned_ && !is_inherited(); }
   const SessionPointer& session() const { return owned().session; }
   T& get() const { return owned().object; }
 
@@ -102,6 +103,14 @@ inline void dispose(const SessionPointer& session, std::shared_ptr<void> object)
 /// calls under way share it, so it doesn't end beneath them.
 template <class T>
 struct Closable {
+  explicit Closable(Handle<std::shared_ptr<T>> given) : handle(std::move(given)) {}
+  Closable(Closable&&) noexcept = default;
+
+  ~Closable() {
+    // Python may collect it anywhere, even inside one of its own callbacks.
+    if (callback_depth > 0 && handle.is_usable() && handle.get().use_count() == 1) close();
+  }
+
   std::shared_ptr<T> share() const {
     if (!handle.get()) throw Error(ErrorCode::closed, "this object was closed");
     return handle.get();

@@ -103,6 +103,7 @@ void each_option(ServerOptions& options, auto& visit) {
   visit("poll", options.poll);
   visit("log", options.log);
   visit("on_shutdown", options.on_shutdown);
+  visit("on_failure", options.on_failure);
 }
 
 void each_option(RestoreOptions& options, auto& visit) { visit("replace", options.replace); }

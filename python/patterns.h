@@ -90,9 +90,13 @@ inline void bind_exchanges(py::module_& module) {
   Binding<Linda>(module, "Linda")
       .init<GridHandle, false, std::string, patterns::PatternOptions>("grid"_a,
                                                                       "name"_a = "default")
-      .method("write", &Linda::write, "tuple"_a, "life"_a = INFINITY)
+      .method("write",
+              py::overload_cast<const patterns::Values&, Duration>(&Linda::write, py::const_),
+              "tuple"_a, "life"_a = INFINITY)
       .waiting<Template>("read", &Linda::read, nothing_to_undo, "wanted"_a, "timeout"_a = INFINITY)
-      .waiting<Template>("take", &Linda::take, write_back, "wanted"_a, "timeout"_a = INFINITY)
+      .waiting<Template>("take",
+                         py::overload_cast<const Template&, Duration>(&Linda::take, py::const_),
+                         write_back, "wanted"_a, "timeout"_a = INFINITY)
       .method("read_all", &Linda::read_all, "wanted"_a)
       .method("notify", &Linda::notify, "wanted"_a, "notice"_a);
 

@@ -32,6 +32,7 @@ from tuplegrid.records import (
     MemberInfo,
     Result,
     SpaceInfo,
+    Statistics,
 )
 
 __version__ = _native.version
@@ -66,6 +67,7 @@ __all__ = [
     "Server",
     "Space",
     "SpaceInfo",
+    "Statistics",
     "Transaction",
     "connect",
     "forever",

@@ -19,6 +19,7 @@ from tuplegrid.records import (
     Index,
     Result,
     SpaceInfo,
+    Statistics,
     Tuple,
 )
 
@@ -105,6 +106,7 @@ class _ServerOptions(_MemberOptions, total=False):
     poll: Duration
     log: Callable[[str], object] | None
     on_shutdown: Callable[[], object] | None
+    on_failure: Callable[[Error], object] | None
 
 class _Closing:
     """`with` closes it."""
@@ -279,6 +281,7 @@ class Server(_Closing):
     @property
     def address(self) -> str: ...
     def grid(self, **options: Unpack[_GridOptions]) -> Grid: ...
+    def statistics(self, *, ages: bool = True) -> Statistics: ...
 
 def connect(addresses: str, **options: Unpack[_GridOptions]) -> Grid:
     """A served grid, at the first of "HOST:PORT[,HOST:PORT…]" that answers."""

@@ -133,6 +133,32 @@ class GridStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class Histogram:
+    """By each bound in seconds, how many times were up to it and above the one before."""
+
+    counts: dict[float, int]
+    sum: float
+
+
+@dataclass(frozen=True, slots=True)
+class JournalStatistics:
+    written_bytes: int
+    syncs: Histogram
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    requests: int
+    request_work: Histogram
+    memory_bytes: int
+    memory_limit_bytes: int
+    listener_backlog_bytes: int
+    oldest_ready: dict[str, float]
+    journal: JournalStatistics | None
+    disk_failure: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class BlobItem:
     bytes: bytes
     properties: Tuple

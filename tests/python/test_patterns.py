@@ -169,3 +169,12 @@ def test_a_store_written_in_python(grid, jobs):
     assert store == {(1,): None}
     with refused("invalid_argument", "inside save"):
         store.collect()
+
+
+def test_a_callback_can_drop_the_last_reference_to_its_grid(grid):
+    own, dropped = [grid.new_session()], queue.Queue()
+    own[0].create("present", "n INTEGER").put({"n": 1}, ephemeral=True)
+    patterns.NameWatch(own[0], "api", lambda instances: instances and dropped.put(own.clear()))
+    with patterns.Registration(grid, "api", "host:1"):
+        dropped.get(timeout=PATIENCE)
+    wait_until(lambda: grid.space("present").count() == 0)

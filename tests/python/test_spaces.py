@@ -154,3 +154,18 @@ def test_a_folder_keeps_its_data_and_a_backup_restores_it(tmp_path):
     for folder in ("data", "restored"):
         with tuplegrid.open(str(tmp_path / folder)) as grid:
             assert numbers(grid.space("jobs").query()) == [1]
+
+
+def test_a_server_tells_what_it_holds_and_can_close_itself_when_asked(tmp_path):
+    server = tuplegrid.Server(
+        listen="127.0.0.1:0", data=tmp_path, on_shutdown=lambda: server.close()
+    )
+    with tuplegrid.connect(server.address) as grid:
+        grid.create("jobs", "n INTEGER").put({"n": 1})
+        statistics = server.statistics()
+        assert list(statistics.oldest_ready) == ["jobs"]
+        assert sum(statistics.journal.syncs.counts.values()) > 0
+        assert [member.is_client for member in grid.status().members].count(False) == 1
+        grid.shut_down()
+    with refused("closed"):
+        server.grid()

@@ -17,7 +17,6 @@ UNDEFINED = {
     "listen_to_members",
     "set_backups",
     "accept_loss",
-    "statistics",
 }
 PACKAGE = Path(tuplegrid.__file__).parent
 
