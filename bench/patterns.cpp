@@ -155,7 +155,7 @@ void enter_blobs_and_names(const Grid& grid, const Enter& enter) {
 
 /// A step that reads the hot keys in turn, from a Space or from what stands in for one.
 template <class Source>
-std::function<void(std::int64_t)> reading(std::shared_ptr<Source> people) {
+std::function<void(std::int64_t)> reading(const std::shared_ptr<Source>& people) {
   return [people](std::int64_t turn) {
     const std::optional<Entry> entry = people->get(turn % hot_keys);
     require(entry && entry->tuple().field(0).value == turn % hot_keys, "a get missed its entry");
