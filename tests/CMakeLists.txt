@@ -33,6 +33,8 @@ function(tuplegrid_pytest folder)
 endfunction()
 
 tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
+tuplegrid_pytest(http "TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid"
+                 "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
 tuplegrid_pytest(layering CXX=${CMAKE_CXX_COMPILER})
 tuplegrid_pytest(packages TUPLEGRID_BUILD=${PROJECT_BINARY_DIR})
 if(TUPLEGRID_PYTHON)

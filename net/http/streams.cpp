@@ -56,7 +56,7 @@ class History {
     Exchange::Part text;
     std::uint64_t last;
   };
-  static std::size_t cost(const std::string& text) { return text.capacity() + 128; }
+  static std::size_t cost(const std::string& text) { return text.size() + 160; }
 
   std::list<Kept> parts_;
   std::size_t bytes_ = 0;
@@ -113,8 +113,8 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
   /// False if the stream is to be forgotten.
   bool tend(Clock::time_point now) {
     static const auto comment = std::make_shared<const std::string>(":\n\n");
-    if (!exchange_) return now - last_active_ < patience_;
     history_.trim(history_limit_bytes());
+    if (!exchange_) return now - last_active_ < patience_;
     if (!is_sending_ && now - last_active_ > longest_silence) send(comment, std::nullopt);
     return true;
   }
@@ -138,6 +138,7 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
     if (!turn_ || !exchange_ || is_sending_) return;
     std::exchange(turn_, nullptr)();
     if (unsent_.empty()) return;
+    unsent_.shrink_to_fit();
     const auto text = std::make_shared<const std::string>(std::exchange(unsent_, {}));
     history_.add(text, events_, history_limit_bytes());
     send(text, turn_offered_);

@@ -103,11 +103,11 @@ class Server(contextlib.ExitStack):
             process.errors = Reader(process.stderr.fileno())
         return process
 
-    def on_terminal(self, *args, columns=80):
+    def on_terminal(self, *args, columns=80, **options):
         screen, device = pty.openpty()
         self.callback(os.close, screen)
         fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
-        process = self.spawn(*args, stdin=device, stdout=device, stderr=device)
+        process = self.spawn(*args, stdin=device, stdout=device, stderr=device, **options)
         os.close(device)
         process.output = Reader(screen)
         return process

@@ -1,5 +1,7 @@
 """What people see on a terminal."""
 
+import re
+
 import pytest
 
 
@@ -44,13 +46,46 @@ def test_a_row_too_wide_for_a_table_becomes_a_block(server):
 
 def test_watch_shows_a_row_for_each_event_and_follows_a_new_field(server):
     server.fill_numbers(1)
-    watch = server.on_terminal("watch", "numbers")
+    watch = server.on_terminal("watch", "numbers", "--format", "table")
     shown = watch.output.through("synced").splitlines()
     assert [shown[0].split(), shown[2].split()] == [["event", "n"], ["initial", "0"]]
     server.run("alter", "numbers", "--add", "note TEXT")
     server.run("put", "numbers", '{"n": 1, "note": "new"}')
     shown = watch.output.through("new").splitlines()
     assert [shown[-3].split(), shown[-1].split()] == [["event", "n", "note"], ["put", "1", "new"]]
+
+
+def picture_with(watch, text):
+    """The lines of the live table's next picture that holds the text."""
+    while text not in (picture := watch.output.through("\x1b[J")):
+        pass
+    return [line.rstrip() for line in re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", picture).splitlines()]
+
+
+def test_watch_keeps_the_result_as_a_live_table(server):
+    server.fill("s", "n INTEGER PRIMARY KEY, t TEXT", [{"n": n, "t": "a"} for n in (10, 9, 1)])
+    watch = server.on_terminal("watch", "s", "n > 1", columns=21)
+    assert picture_with(watch, "live") == [
+        "s where n > 1",
+        "2 rows · live",
+        " n  t",
+        " 9  a",
+        "10  a",
+    ]
+    server.run("take", "s", "n = 9")
+    server.run("alter", "s", "--add", "u TEXT")
+    server.run("put", "s", '{"n": 2, "t": "\\u001b[2J and much more", "u": "new"}')
+    assert picture_with(watch, "new")[3:] == [" 2  \\x1b[2J a…  new", "10  a           NULL"]
+    server.kill()
+    picture_with(watch, "stale")
+
+
+def test_a_live_table_that_does_not_fit_shows_the_latest_changes(server):
+    server.fill_numbers(500)
+    watch = server.on_terminal("watch", "numbers")
+    assert picture_with(watch, "live")[1] == "500 rows, the 20 latest shown · live"
+    server.run("put", "numbers", '{"n": 777}')
+    assert picture_with(watch, "501 rows")[-1] == "777"
 
 
 def test_import_shows_progress_only_on_a_terminal(server, tmp_path):

@@ -35,13 +35,16 @@ export async function follow(url, signal, receive) {
     const silence = new AbortController();
     let watchdog;
     try {
-      const response = await fetch(url, { headers, signal: AbortSignal.any([signal, silence.signal]) });
+      const response = await fetch(url, {
+        headers,
+        signal: AbortSignal.any([signal, silence.signal]),
+      });
       if (!response.ok && response.status < 500) {
         return receive({ event: "error", ...(await response.json()) });
       }
       if (response.ok) receive({ event: "connected" });
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-      for (let rest = "", part; !(part = await reader.read()).done && !signal.aborted; ) {
+      for (let rest = "", part; !(part = await reader.read()).done && !signal.aborted;) {
         clearTimeout(watchdog);
         watchdog = setTimeout(() => silence.abort(), longestSilence);
         const lines = part.value.split("\n");

@@ -30,7 +30,9 @@ export class Chart {
   draw(samples) {
     const last = samples.at(-1);
     const width = this.#plot.clientWidth - axisWidth;
-    const top = ceiling(Math.max(0, ...samples.flatMap((one) => this.#series.map(({ name }) => one[name]))));
+    const top = ceiling(
+      Math.max(0, ...samples.flatMap((one) => this.#series.map(({ name }) => one[name]))),
+    );
     // The span grows with what is known, so that a chart isn't a speck for its first minute.
     const known = last.time - samples[0].time;
     const span = [15, 30, 60].find((seconds) => seconds >= known) ?? chartSeconds;
@@ -49,7 +51,12 @@ export class Chart {
       this.#values[at].textContent = grouped(Math.round(last[name]));
       const points = samples.map((one) => `${x(one.time)},${y(one[name])}`).join(" ");
       const area = `${x(samples[0].time)},${height} ${points} ${x(last.time)},${height}`;
-      return shape("g", { class: tone }, shape("polygon", { points: area }), shape("polyline", { points }));
+      return shape(
+        "g",
+        { class: tone },
+        shape("polygon", { points: area }),
+        shape("polyline", { points }),
+      );
     });
     this.#plot.replaceChildren(...axes, ...lines.reverse());
   }

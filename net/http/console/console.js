@@ -16,7 +16,9 @@ let samplesBySpace = new Map();
 let isAway = false;
 
 function sample(space, time) {
-  const samples = (samplesBySpace.get(space.name) ?? []).filter((one) => time - one.time <= chartSeconds);
+  const samples = (samplesBySpace.get(space.name) ?? []).filter(
+    (one) => time - one.time <= chartSeconds,
+  );
   const last = samples.at(-1);
   const { changes, ready, delayed, locked } = space;
   // The count starts again when a member does.
@@ -40,7 +42,9 @@ function listSpaces(current) {
   const list = byId("spaces");
   const links = [...spaces.keys()].map((name) => spaceLink(name));
   if (links.join() !== [...list.children].map((link) => link.getAttribute("href")).join()) {
-    list.replaceChildren(...links.map((href) => element("a", { href }, element("span"), element("small"))));
+    list.replaceChildren(
+      ...links.map((href) => element("a", { href }, element("span"), element("small"))),
+    );
   }
   [...spaces.values()].forEach((space, at) => {
     const link = list.children[at];
@@ -58,12 +62,16 @@ function show() {
   byId("members-view").hidden = !showsMembers;
   byId("space-view").hidden = !space;
   byId("empty-view").hidden = showsMembers || Boolean(space);
-  setText(byId("empty-title"), name ? `There is no space named ${name}` : "There are no spaces yet");
+  setText(
+    byId("empty-title"),
+    name ? `There is no space named ${name}` : "There are no spaces yet",
+  );
   setCurrent(byId("members-link"), showsMembers);
   listSpaces(space);
   document.title = space ? `${space.name} · Tuplegrid` : "Tuplegrid";
   if (!space) return spaceView.hide();
-  const queue = [...spaces.values()].find(({ options }) => options.dead_letter === space.name) ?? space;
+  const queue =
+    [...spaces.values()].find(({ options }) => options.dead_letter === space.name) ?? space;
   spaceView.show({ space, queue, samples: samplesBySpace.get(queue.name), filter, isAway });
 }
 
@@ -93,7 +101,11 @@ addEventListener("keydown", (event) => {
   const actions =
     event.target === byId("filter")
       ? { Escape: toTable, ArrowDown: toTable }
-      : { "/": () => byId("filter").focus(), "[": () => stepThroughSpaces(-1), "]": () => stepThroughSpaces(1) };
+      : {
+          "/": () => byId("filter").focus(),
+          "[": () => stepThroughSpaces(-1),
+          "]": () => stepThroughSpaces(1),
+        };
   if (!(event.key in actions)) return;
   event.preventDefault();
   actions[event.key]();
@@ -104,7 +116,8 @@ root.dataset.theme = localStorage.theme ?? "system";
 byId("theme").onclick = () => {
   const systemTheme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const otherTheme = systemTheme === "dark" ? "light" : "dark";
-  localStorage.theme = root.dataset.theme = root.dataset.theme === otherTheme ? "system" : otherTheme;
+  localStorage.theme = root.dataset.theme =
+    root.dataset.theme === otherTheme ? "system" : otherTheme;
 };
 
 addEventListener("hashchange", () => (location.hash === membersLink ? refresh() : show()));

@@ -60,7 +60,9 @@ class Subscription {
         this.result.apply(event, now);
     }
     if (this.result.size > maxRows) {
-      this.#error = { message: `Over ${maxRows.toLocaleString("en")} rows match. Narrow the filter.` };
+      this.#error = {
+        message: `Over ${maxRows.toLocaleString("en")} rows match. Narrow the filter.`,
+      };
       this.close();
     }
     // Under a fast feed, timers would wait behind the reads.
@@ -75,7 +77,8 @@ function describe(row, fields, now) {
   return {
     cells,
     mark: row.hasLeft ? "left" : isFresh && !row.old ? "arrived" : "",
-    changed: isFresh && row.old && !row.hasLeft ? texts(row.old).map((old, at) => old !== cells[at]) : [],
+    changed:
+      isFresh && row.old && !row.hasLeft ? texts(row.old).map((old, at) => old !== cells[at]) : [],
   };
 }
 
@@ -84,7 +87,12 @@ function sendFrame() {
   const { result, fields, status } = subscription;
   result.sortBy(view.sort);
   const { rows, length } = result.look(view.first, view.count, start);
-  postMessage({ ...status, first: view.first, length, rows: rows.map((row) => describe(row, fields, start)) });
+  postMessage({
+    ...status,
+    first: view.first,
+    length,
+    rows: rows.map((row) => describe(row, fields, start)),
+  });
   // Frames take at most a third of the time, and the rest is for reading.
   const end = performance.now();
   nextFrame = end + Math.max(frameTime, 2 * (end - start));

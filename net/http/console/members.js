@@ -31,16 +31,27 @@ function groupFigure({ name, backups, seeders, unavailable, without_backup, in_t
     ["in transfer", "violet", in_transfer],
   ];
   const tones = troubles.flatMap(([, tone, count]) => Array(count).fill(tone));
-  const squares = Array.from({ length: partitionCount }, (_, at) => element("i", { class: tones[at] ?? "good" }));
+  const squares = Array.from({ length: partitionCount }, (_, at) =>
+    element("i", { class: tones[at] ?? "good" }),
+  );
   const caption = element(
     "figcaption",
     {},
-    element("h2", {}, `Group ${name}: ${counted(seeders, "seeder")}, ${counted(backups, "backup")} a partition`),
+    element(
+      "h2",
+      {},
+      `Group ${name}: ${counted(seeders, "seeder")}, ${counted(backups, "backup")} a partition`,
+    ),
     ...troubles.map(([label, tone, count]) =>
       element("span", { class: `dot ${tone}` }, element("b", {}, count), ` ${label}`),
     ),
   );
-  return element("figure", {}, caption, element("div", { class: "partitions", "aria-hidden": true }, ...squares));
+  return element(
+    "figure",
+    {},
+    caption,
+    element("div", { class: "partitions", "aria-hidden": true }, ...squares),
+  );
 }
 
 let shown;
@@ -50,7 +61,10 @@ export function showMembers(status) {
   if (shown === (shown = JSON.stringify(status))) return;
   const { members, groups, trouble } = status;
   const mostHeld = Math.max(1, ...members.map(({ primaries, backups }) => primaries + backups));
-  setText(byId("member-traits"), `${counted(members.length, "member")} · ${counted(groups.length, "group")}`);
+  setText(
+    byId("member-traits"),
+    `${counted(members.length, "member")} · ${counted(groups.length, "group")}`,
+  );
   setText(byId("trouble"), trouble ?? "");
   byId("members").replaceChildren(...members.map((member) => memberRow(member, mostHeld)));
   byId("groups").replaceChildren(...groups.map(groupFigure));

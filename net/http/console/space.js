@@ -11,15 +11,24 @@ const tones = { live: "good", loading: "accent", stale: "bad", stopped: "faint" 
 export const spaceLink = (name, filter = "") =>
   `#${encodeURIComponent(name)}${filter && `?${encodeURIComponent(filter)}`}`;
 
+function sizeOf(bytes) {
+  const [unit, size] = [
+    ["GB", 1e9],
+    ["MB", 1e6],
+  ].find(([, least]) => bytes >= least) ?? ["kB", 1e3];
+  return `${Number((bytes / size).toPrecision(3))} ${unit}`;
+}
+
 function traitsOf({ key, entries, bytes, options }) {
-  const size = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format(bytes / 1e6);
   return [
     `${grouped(entries)} ${entries === 1 ? "entry" : "entries"}`,
-    `${size} MB`,
+    sizeOf(bytes),
     key.length > 0 ? `key ${key.join(", ")}` : "bag",
     options.volatile && "volatile",
-    options.max_deliveries && `${options.max_deliveries} deliveries at most`,
-  ].filter(Boolean).join(" · ");
+    options.max_deliveries && `dead after ${counted(options.max_deliveries, "attempt")}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** Why a job died is what a reader of dead letters looks for first. */
@@ -32,7 +41,9 @@ export class SpaceView {
   #feed = new Worker("feed.js", { type: "module" });
   #table = new Table((view) => this.#feed.postMessage({ view }));
   #filterBox = new FilterBox((filter) => this.#follow(filter));
-  #throughput = new Chart(byId("throughput"), [{ name: "rate", label: "changes a second", tone: "accent" }]);
+  #throughput = new Chart(byId("throughput"), [
+    { name: "rate", label: "changes a second", tone: "accent" },
+  ]);
   #depth = new Chart(byId("depth"), [
     { name: "ready", label: "ready", tone: "good" },
     { name: "delayed", label: "delayed", tone: "warn" },
@@ -68,7 +79,8 @@ export class SpaceView {
 
     const fields = columnsOf(space);
     const wish = this.#wish;
-    const isSame = wish?.space === space.name && JSON.stringify(wish.fields) === JSON.stringify(fields);
+    const isSame =
+      wish?.space === space.name && JSON.stringify(wish.fields) === JSON.stringify(fields);
     if (!isSame || wish.filter !== filter || this.#status.error?.code === "no_such_space") {
       this.#wish = { space: space.name, fields };
       this.#table.setFields(fields);

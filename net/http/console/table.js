@@ -34,7 +34,9 @@ export class Table {
     const least = fields.map(({ name, type }) =>
       Math.max(name === "_reason" ? 290 : (widths[type] ?? 130), 8 * name.length + 90),
     );
-    const tracks = fields.map(({ type }, at) => `minmax(${least[at]}px, ${type in widths ? 1 : 3}fr)`);
+    const tracks = fields.map(
+      ({ type }, at) => `minmax(${least[at]}px, ${type in widths ? 1 : 3}fr)`,
+    );
     this.#node.style.setProperty("--columns", tracks.join(" "));
     this.#node.style.setProperty("--width", `${least.reduce((sum, width) => sum + width, 0)}px`);
     byId("columns").replaceChildren(...fields.map((field) => this.#header(field)));
@@ -60,7 +62,12 @@ export class Table {
   }
 
   #header(field) {
-    const button = element("button", {}, element("span", {}, field.name), element("small", {}, field.type));
+    const button = element(
+      "button",
+      {},
+      element("span", {}, field.name),
+      element("small", {}, field.type),
+    );
     button.onclick = () => {
       const former = this.#sort?.field === field ? this.#sort : null;
       this.#sortBy(former?.descending ? null : { field, descending: former !== null });
@@ -107,13 +114,26 @@ export class Table {
   #press(event) {
     if (event.target !== this.#node) return;
     const page = this.#rowsInSight;
-    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
+    const steps = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: Infinity,
+      Home: -Infinity,
+    };
     if (event.key !== "Enter" && !(event.key in steps)) return;
     event.preventDefault();
     if (event.key === "Enter") return this.#showEntry();
-    this.#selected = Math.max(0, Math.min(this.#selected + steps[event.key], this.#frame.length - 1));
+    this.#selected = Math.max(
+      0,
+      Math.min(this.#selected + steps[event.key], this.#frame.length - 1),
+    );
     const top = this.#selected * rowHeight;
-    this.#node.scrollTop = Math.min(top, Math.max(this.#node.scrollTop, top - (page - 1) * rowHeight));
+    this.#node.scrollTop = Math.min(
+      top,
+      Math.max(this.#node.scrollTop, top - (page - 1) * rowHeight),
+    );
     this.show(this.#frame);
   }
 

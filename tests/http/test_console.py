@@ -1,0 +1,168 @@
+"""The console, in Chromium."""
+
+import os
+import re
+import shutil
+
+import pytest
+from program import PATIENCE
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
+from web import WebServer
+
+
+def start_chromium():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    quiet = "gpu quic background-networking component-update sync"
+    flags = ["--headless", "--no-first-run", "--window-size=1280,900"]
+    flags += [f"--disable-{feature}" for feature in quiet.split()]
+    for flag in flags + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def each(self, selector, attribute="textContent"):
+        script = "return [...document.querySelectorAll(arguments[0])].map(e => e[arguments[1]])"
+        return self.driver.execute_script(script, selector, attribute)
+
+    def wait(self, condition):
+        WebDriverWait(self.driver, PATIENCE, poll_frequency=0.02).until(lambda _: condition())
+
+    def expect(self, selector, *texts):
+        self.wait(lambda: self.each(selector) == list(texts))
+
+    def open(self, web, place=""):
+        self.driver.get(f"{web.url}/#{place}")
+        self.expect("#state", "live")
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def click(self, selector):
+        self.driver.find_element("css selector", selector).click()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with start_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(chromium):
+    yield Page(chromium)
+    chromium.get("about:blank")
+    log = chromium.get_log("browser")
+    assert [line for line in log if line["source"] != "network"] == []
+
+
+FIRST_COLUMN = "#rows > :not(.left) > :first-child"
+
+
+def test_rows_arrive_change_and_leave_under_a_typed_filter(web, numbers, page):
+    page.open(web)
+    page.expect(FIRST_COLUMN, "1", "2", "3")
+    page.press("/", "n >= 2")
+    page.expect(FIRST_COLUMN, "2", "3")
+    web.ok("PUT", f"{numbers}/entries/{2**63 - 1}", {})
+    page.expect(FIRST_COLUMN, "2", "3", str(2**63 - 1))
+    web.ok("PUT", f"{numbers}/entries/3", {"note": "changed"})
+    web.ok("DELETE", f"{numbers}/entries/2")
+    page.expect("#rows > * > *", "3", "changed", str(2**63 - 1), "NULL")
+    page.expect("#depth b", "3", "0", "0", "0")
+    page.driver.refresh()
+    page.expect("#count", "2 rows")
+    assert page.each("#filter", "value") == ["n >= 2"]
+
+
+def test_a_mistake_in_the_filter_is_marked_where_it_is(web, numbers, page):
+    page.open(web, "numbers?note <> '😀' AND n > 0")
+    page.press("/", Keys.END, " AND nnote = 'a'")
+    page.expect("#filter-marks mark", "nnote")
+    assert "did you mean note?" in page.each("#mistake")[0]
+    page.press(Keys.BACKSPACE * 16)
+    page.expect("#state", "live")
+    assert page.each("#mistake, #filter-marks") == ["", ""]
+
+
+def test_html_shows_as_text_and_nothing_comes_from_elsewhere(web, page):
+    html = "<img src=x onerror=alert(1)><b>bold</b>"
+    web.fill(html, f'"{html}" TEXT, j JSON', [{html: html, "j": [html, 2**62 + 1]}])
+    page.open(web)
+    cells = [html, f'["{html}",{2**62 + 1}]']
+    page.expect("#rows > * > *", *cells)
+    page.click("#rows > *")
+    page.expect("dd", *cells)
+    assert page.each("#spaces span, #name, #columns span, dt") == [html] * 3 + ["j", html, "j"]
+    assert page.each("img", "src") == [f"{web.url}/icon.svg"]
+    loaded = page.driver.execute_script("return performance.getEntriesByType('resource')")
+    assert {re.match(r"\w+://[^/]*", one["name"])[0] for one in loaded} == {web.url}
+
+
+def test_a_hundred_thousand_rows_are_reached_and_sorted_by_keyboard(web, page):
+    space = web.create("many", "n INTEGER PRIMARY KEY", ({"n": n} for n in range(100_000)))
+    page.open(web)
+    page.expect("#count", "100,000 rows")
+    page.press("/", Keys.ESCAPE, Keys.END, Keys.UP)
+    page.expect("#rows > [aria-selected=true]", "99998")
+    assert len(page.each("#rows > *")) < 100
+    page.press(Keys.TAB, Keys.ENTER, Keys.ENTER)
+    page.expect("#row-0", "99999")
+    web.ok("PUT", f"{space}/entries/100000", {})
+    page.expect("#row-0", "100000")
+
+
+def test_it_shows_when_it_is_stale_and_catches_up(page):
+    with WebServer("--memory") as web:
+        web.create("numbers", "n INTEGER PRIMARY KEY", [{"n": 1}])
+        page.open(web)
+        web.kill()
+        page.expect("#state", "stale")
+        page.wait(lambda: page.each("#away", "hidden") == [False])
+        web.flags += ("--http", web.host)
+        web.start()
+        web.create("numbers", "n INTEGER PRIMARY KEY", [{"n": 2}])
+        page.expect(FIRST_COLUMN, "2")
+        page.expect("#state", "live")
+
+
+def test_dead_letters_show_their_reasons_and_are_redriven(web, page):
+    options = {"max_deliveries": 1, "dead_letter": "unsent"}
+    mail = web.create("mail", "n INTEGER PRIMARY KEY", [{"n": 1}, {"n": 2}], **options)
+    for job in web.ok("POST", f"{mail}/lock", {"limit": 2})["entries"]:
+        web.ok("POST", f"/v1/locks/{job['lock']}/fail", {"reason": f"bounce {job['key'][0]}"})
+    page.open(web, "mail")
+    page.click("#letters-tab")
+    page.expect("#count", "2 rows")
+    page.press("/", "n = 2", Keys.ENTER)
+    page.expect(FIRST_COLUMN, "bounce 2")
+    page.press(Keys.TAB, Keys.ENTER)
+    page.expect("#question", "Send 1 dead letter back?")
+    page.press(Keys.TAB, Keys.ENTER)
+    page.expect("#notice", "Sent 1 dead letter back.")
+    assert web.rows("query", "mail") == [{"n": 2}]
+
+
+def test_members_show_with_their_partitions(web, numbers, page):
+    page.open(web)
+    page.click("#members-link")
+    page.expect("#members .number", "512", "0")
+    assert page.each("#members td")[0] == web.address
+    assert len(page.each(".partitions i")) == 512
+    page.press("]")
+    page.expect("#count", "3 rows")
+
+
+def test_the_demo_leads_to_the_console(web, page):
+    demo = web.on_terminal("demo")
+    demo.output.through("console: ")
+    page.driver.get(demo.output.through("#orders"))
+    page.expect("#state", "live")
+    assert page.each("#spaces span") == ["orders", "unshipped"]
