@@ -68,6 +68,7 @@ py::object give(const SessionPointer& session, std::optional<T> item) {
 }
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the items move if they are handles.
 py::object give(const SessionPointer& session, std::vector<T> items) {
   py::list list;
   for (T& item : items) list.append(give(session, std::move(item)));

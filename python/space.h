@@ -31,9 +31,19 @@ inline Source taking(const Space& space, Source source) {
 template <bool Takes, class Attempt>
 py::object await_entry(const SpaceHandle& self, Duration timeout, const Attempt& attempt) {
   const Space& space = self.get();
+  const auto start = std::chrono::steady_clock::now();
+  const auto attempt_a_slice = [&](Duration wait) -> std::optional<Entry> {
+    try {
+      return without_gil([&] { return attempt(space, wait); });
+    } catch (const Error& error) {
+      // A take waits for a lock for as long as its whole timeout, of which a slice knows nothing.
+      if (error.code() != ErrorCode::locked || std::chrono::steady_clock::now() - start >= timeout)
+        throw;
+      return std::nullopt;
+    }
+  };
   return wait_for(
-      timeout, [&](Duration wait) { return without_gil([&] { return attempt(space, wait); }); },
-      [](const Entry& entry) { return to_python(entry); },
+      timeout, attempt_a_slice, [](const Entry& entry) { return to_python(entry); },
       [&](const Entry& entry) {
         if (Takes) put_back(space, entry);
       });

@@ -36,6 +36,9 @@ tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
 tuplegrid_pytest(http "TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid"
                  "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
 tuplegrid_pytest(layering CXX=${CMAKE_CXX_COMPILER})
+# The tests of packages build this themselves. The target tells clang-tidy how.
+add_library(main_job OBJECT EXCLUDE_FROM_ALL packages/main_job.cpp)
+target_link_libraries(main_job PRIVATE tuplegrid::patterns)
 tuplegrid_pytest(packages TUPLEGRID_BUILD=${PROJECT_BINARY_DIR})
 if(TUPLEGRID_PYTHON)
   tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)

@@ -111,3 +111,9 @@ def test_a_worker_that_never_gives_up_the_gil_keeps_its_lock(server):
             # The work, of three session timeouts. A call through PyDLL keeps the GIL.
             ctypes.PyDLL(None).usleep(1_500_000)
         assert jobs.count() == 0
+
+
+def test_a_take_outwaits_a_lock_for_its_whole_timeout(grid, jobs):
+    fill(jobs, 1)
+    lock = jobs.lock(0, lease=0.3)
+    assert grid.new_session(lock_wait=0).space("jobs").take(0, PATIENCE) == lock.entry
