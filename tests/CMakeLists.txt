@@ -23,6 +23,7 @@ tuplegrid_test(contract tuplegrid_member)
 target_precompile_headers(contract_test PRIVATE contract/contract.h)
 set_tests_properties(contract PROPERTIES LABELS threaded COST 100)
 include(durability/target.cmake)
+include(patterns/target.cmake)
 
 # Debian's own Python has Debian's pytest, whichever Python comes first on PATH.
 function(tuplegrid_pytest folder)
@@ -32,4 +33,15 @@ function(tuplegrid_pytest folder)
 endfunction()
 
 tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
+tuplegrid_pytest(http "TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid"
+                 "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
 tuplegrid_pytest(layering CXX=${CMAKE_CXX_COMPILER})
+# The tests of packages build this themselves. The target tells clang-tidy how.
+add_library(main_job OBJECT EXCLUDE_FROM_ALL packages/main_job.cpp)
+target_link_libraries(main_job PRIVATE tuplegrid::patterns)
+tuplegrid_pytest(packages TUPLEGRID_BUILD=${PROJECT_BINARY_DIR})
+if(TUPLEGRID_PYTHON)
+  tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  tuplegrid_pytest(docs TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid CXX=${CMAKE_CXX_COMPILER}
+                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
+endif()

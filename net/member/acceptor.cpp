@@ -8,6 +8,7 @@
 
 #include "net/client/client.h"
 #include "net/member/cluster_link.h"
+#include "net/member/binding.h"
 #include "net/member/connections.h"
 #include "net/member/embedded_link.h"
 
@@ -16,7 +17,6 @@ namespace tuplegrid {
 using asio::ip::tcp;
 
 namespace net {
-namespace {
 
 tcp::acceptor bind_to(const Address& address, asio::io_context& context) {
   const tcp::endpoint endpoint =
@@ -35,8 +35,6 @@ tcp::acceptor bind_to(const Address& address, asio::io_context& context) {
   acceptor.bind(endpoint);
   return acceptor;
 }
-
-}  // namespace
 
 struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
   Listening(Member& member, std::shared_ptr<Connections> first, Log given_log)

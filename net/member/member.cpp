@@ -53,6 +53,7 @@ Member::Member(const MemberSetup& setup)
     }
     auto journal = std::make_shared<JournalThread>(*setup.journal, stores, options.on_recovery);
     grid_ = journal->grid();
+    journal_ = journal;
     make_committer = [journal](ShardThread& shard) { return journal->attach(shard); };
   }
   if (setup.make_replicator) {

@@ -57,6 +57,9 @@ class Member : public std::enable_shared_from_this<Member> {
   /// Any request but `hello`, from any thread that isn't in a shard.
   void submit(ShardId shard, Sender sender, const Request& request);
 
+  /// Adds its figures to these.
+  void measure(Statistics& totals, const StatisticsOptions& options) const;
+
  private:
   void stop();
   void administer(ShardId shard, const Sender& sender, const Request& request);
@@ -68,6 +71,7 @@ class Member : public std::enable_shared_from_this<Member> {
   std::vector<std::unique_ptr<ShardThread>> shards_;
   std::uint64_t grid_ = random_id();
   MemberInfo info_;
+  std::weak_ptr<JournalThread> journal_;
   std::mutex catalog_mutex_;
   std::optional<Catalog> catalog_;
   std::function<void()> on_shutdown_;
