@@ -30,7 +30,7 @@ Feed::Feed(Followers& followers, const PredicatePointer& predicate, const Share&
 
 void Feed::replay(const engine::Predicate& predicate, std::span<const Version> since) {
   std::vector<engine::ValueChange> missed;
-  for_each_partition(
+  engine::for_each_partition(
       partitions_ ? *partitions_ : engine::all_partitions, [&](engine::PartitionId one) {
         if (store_.history().recall(one, space_.schema().id(), since[one], missed)) return;
         throw Error(ErrorCode::outcome_unknown, "the changes that a listener missed are forgotten");

@@ -36,7 +36,7 @@ void copy_share(net::Client& client, const net::Call& start, const net::Route& r
     for (net::Call page{shard, fetch}; page.answer.parts == 0 || page.answer.count != 0;) {
       page.answer.clear();
       client.link().call({&page, 1});
-      if (throw_unless_moved({&page, 1})) throw net::result_lost();
+      if (net::throw_unless_moved({&page, 1})) throw net::result_lost();
       if (!page.answer.body.empty()) add(page.answer.body.view());
     }
   }

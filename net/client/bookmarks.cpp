@@ -30,8 +30,8 @@ bool Bookmarks::is_news(ShardId shard, const Outcome& outcome, const engine::Sch
 
 void Bookmarks::exhausted(const Route& route, ShardId shard, Version version) {
   if (version == 0 || kind_ != BrowserKind::get || scope_ == TimeScope::snapshot) return;
-  for_each_partition(route.legs[shard].partitions,
-                     [&](engine::PartitionId one) { marks_[one] = version; });
+  engine::for_each_partition(route.legs[shard].partitions,
+                             [&](engine::PartitionId one) { marks_[one] = version; });
   by_shard_[shard].clear();
   is_exhausted_[shard] = true;
   if (std::ranges::count(is_exhausted_, false) == 0) earlier_.clear();

@@ -34,7 +34,7 @@ class NodeDriver final : public NodeHost {
 
  private:
   struct Peer {
-    std::shared_ptr<Wire> wire;
+    std::shared_ptr<Wire> wire{};
     bool is_open = false;
     engine::Time retry_at{};
   };

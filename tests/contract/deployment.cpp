@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <list>
 #include <system_error>
 
 #include "net/member/embedded_link.h"
@@ -52,6 +53,36 @@ class Served final : public Deployment {
   Server server_;
 };
 
+/// Three members with folders, which clients reach through the first.
+class Clustered final : public Deployment {
+ public:
+  explicit Clustered(MemberOptions member) {
+    const ClusterOptions cluster{.coordination = Coordination::in_process(),
+                                 .seed = {std::string(default_group)},
+                                 .leave_timeout = no_wait};
+    member.threads = 1;
+    for (const char* name : {"a", "b", "c"}) {
+      servers_.emplace_back(ServerOptions{.listen = "127.0.0.1:0",
+                                          .data = folder_.path() / name,
+                                          .member = member,
+                                          .log = ignore_message,
+                                          .cluster = cluster});
+    }
+    const Grid grid = servers_.back().grid();
+    const auto is_settled = [&] {
+      const GroupStatus group = grid.status().groups.at(0);
+      return group.seeders == 3 && group.in_transfer + group.unavailable == 0;
+    };
+    while (!is_settled()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  Grid connect(const GridOptions& options) override { return Grid::connect(address(), options); }
+  std::string address() const override { return servers_.front().address(); }
+
+ private:
+  TemporaryFolder folder_;
+  std::list<Server> servers_;
+};
+
 }  // namespace
 
 TemporaryFolder::TemporaryFolder() {
@@ -64,6 +95,7 @@ std::unique_ptr<Deployment> deploy(DeploymentKind kind, const MemberOptions& mem
   const DeploymentTraits& traits = deployments.at(static_cast<std::size_t>(kind));
   MemberOptions options = member;
   options.threads = traits.one_shard ? 1 : 3;
+  if (kind == DeploymentKind::clustered) return std::make_unique<Clustered>(options);
   if (traits.served)
     return std::make_unique<Served>(options,
                                     kind == DeploymentKind::served_durably_on_three_shards);

@@ -14,7 +14,8 @@ enum class DeploymentKind {
   embedded,
   served,
   served_durably_on_three_shards,
-  three_shards_with_delayed_gate
+  three_shards_with_delayed_gate,
+  clustered
 };
 
 /// What a test may assume of a kind of deployment.
@@ -22,7 +23,7 @@ struct DeploymentTraits {
   DeploymentKind kind;
   std::string_view name;
   bool one_shard;  ///< Oldest-first order is strict.
-  bool served;     ///< It has an address.
+  bool served;     ///< All of a client's traffic goes to one address.
 };
 
 /// The contract suite runs on each of these.
@@ -32,6 +33,7 @@ inline constexpr std::array deployments = std::to_array<DeploymentTraits>({
     {DeploymentKind::served_durably_on_three_shards, "served_durably_on_three_shards", false, true},
     {DeploymentKind::three_shards_with_delayed_gate, "three_shards_with_delayed_gate", false,
      false},
+    {DeploymentKind::clustered, "clustered", false, false},
 });
 
 /// An empty folder, which is removed with all that it has when this ends.
@@ -58,7 +60,7 @@ class Deployment {
   /// A new session. Any thread.
   virtual Grid connect(const GridOptions& options = {}) = 0;
 
-  /// "HOST:PORT" on loopback, or empty unless it is served.
+  /// "HOST:PORT" on loopback, or empty if it is inside this process alone.
   virtual std::string address() const { return {}; }
 };
 

@@ -39,7 +39,7 @@ void BackupLink::arrange(const Duties& duties, const engine::PartitionSet& kept)
 
 void BackupLink::claim(const engine::PartitionSet& starting) {
   decltype(claimed_) wanted;
-  for_each_partition(
+  engine::for_each_partition(
       partitions(), [&](PartitionId one) { wanted.emplace_back(one, node_.placement(one).epoch); });
   if (wanted == claimed_ && starting.none()) return;
   claimed_ = std::move(wanted);
@@ -88,7 +88,7 @@ void BackupLink::copy_slice() {
 }
 
 void BackupLink::end_copy() {
-  for_each_partition(copying_, [&](PartitionId partition) {
+  engine::for_each_partition(copying_, [&](PartitionId partition) {
     engine::Buffer& out = stream_.add(StreamRecord::copied);
     out.put(partition);
     out.put(node_.store().position(partition));

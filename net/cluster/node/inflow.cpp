@@ -179,7 +179,7 @@ void Inflow::arrange() {
   const MemberId self = node_.name.member;
   PartitionSet vacant;
   PartitionSet unwanted;
-  for_each_partition(node_.own, [&](PartitionId partition) {
+  engine::for_each_partition(node_.own, [&](PartitionId partition) {
     const Placement& placement = table.placements[partition];
     held_[partition] = contains(placement.in_sync, self) || contains(placement.target, self);
     vacant[partition] = placement.in_sync.empty() && placement.epoch != 0;
@@ -234,7 +234,7 @@ void Inflow::discard_slice() {
   for (Slice slice = node_.shard->scheduler().slice(); has_more && slice.has_time();)
     has_more = discarding_.step(node_.store(), unwanted_, discard);
   if (has_more) return node_.shard->scheduler().later(discarder_);
-  for_each_partition(unwanted_, [&](PartitionId partition) {
+  engine::for_each_partition(unwanted_, [&](PartitionId partition) {
     node_.store().history().restart(partition, node_.store().position(partition));
   });
 }

@@ -7,7 +7,7 @@ using engine::PartitionId;
 bool Leadership::adopt() {
   bool is_deposed = false;
   const engine::Time now = node_.host.steady_time();
-  for_each_partition(node_.own, [&](PartitionId partition) {
+  engine::for_each_partition(node_.own, [&](PartitionId partition) {
     const Placement& placement = node_.placement(partition);
     const engine::Epoch epoch = placement.primary() == node_.name.member ? placement.epoch : 0;
     if (std::exchange(epochs_[partition], epoch) == epoch) return;
@@ -23,7 +23,7 @@ bool Leadership::adopt() {
 void Leadership::advance() {
   const engine::Time now = node_.host.steady_time();
   just_stopped_.reset();
-  for_each_partition(leading_, [&](PartitionId partition) {
+  engine::for_each_partition(leading_, [&](PartitionId partition) {
     const Placement& placement = node_.placement(partition);
     const MemberId successor = placement.target.empty() ? 0 : placement.target[0];
     just_stopped_[partition] =

@@ -73,7 +73,7 @@ void Node::shift() {
   if (leadership_.just_stopped().any()) {
     // The successor's versions must lie above every position that listeners were given here.
     const Version version = context_.store().version();
-    for_each_partition(leadership_.just_stopped(), [&](PartitionId partition) {
+    engine::for_each_partition(leadership_.just_stopped(), [&](PartitionId partition) {
       const engine::Change mark = engine::Change::to_position(partition, version);
       context_.ledger().adopt(mark, true);
       outflow_.record(mark);

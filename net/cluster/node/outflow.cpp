@@ -9,7 +9,7 @@ using engine::PartitionId;
 std::map<NodeName, BackupLink::Duties> Outflow::duties() const {
   std::map<NodeName, BackupLink::Duties> duties;
   const PartitionTable& table = *node_.table;
-  for_each_partition(claimed_, [&](PartitionId partition) {
+  engine::for_each_partition(claimed_, [&](PartitionId partition) {
     const Placement& placement = table.placements[partition];
     const auto of = [&](MemberId member) -> auto& {
       return duties[table.node(node_.name.group, member, partition)];
@@ -34,7 +34,7 @@ void Outflow::arrange(const engine::PartitionSet& claimed) {
   }
   // A member that was out of the plan for a moment may have thrown its copy away.
   engine::PartitionSet kept = claimed;
-  for_each_partition(node_.own, [&](PartitionId partition) {
+  engine::for_each_partition(node_.own, [&](PartitionId partition) {
     const std::uint32_t plan = node_.placement(partition).plan;
     if (std::exchange(plans_[partition], plan) != plan) kept.reset(partition);
     streams_[partition].clear();
@@ -51,8 +51,8 @@ void Outflow::arrange(const engine::PartitionSet& claimed) {
   }
   for (auto& [peer, link] : links_) {
     Stream* const stream = &link.stream();
-    for_each_partition(link.partitions(),
-                       [&](PartitionId partition) { streams_[partition].push_back(stream); });
+    engine::for_each_partition(
+        link.partitions(), [&](PartitionId partition) { streams_[partition].push_back(stream); });
   }
 }
 

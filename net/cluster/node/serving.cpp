@@ -46,8 +46,9 @@ void Node::dispatch(const Sender& sender, const Request& request) {
   if (is_for_the_agent(request.verb)) return context_.host.administer(sender.session, request);
   if (request.verb != Verb::operate && !request.partitions.empty()) {
     bool is_served = true;
-    for_each_partition(request.partition_set(),
-                       [&](engine::PartitionId one) { is_served &= serves(one, request.epoch); });
+    engine::for_each_partition(request.partition_set(), [&](engine::PartitionId one) {
+      is_served &= serves(one, request.epoch);
+    });
     const Error moved = partitions_moved();
     if (!is_served)
       return sender.sink->deliver({.number = request.number,

@@ -70,7 +70,7 @@ engine::PartitionSet moved_between(const Route& earlier, const Route& later,
                                    const engine::PartitionSet& partitions) {
   engine::PartitionSet moved;
   if (&earlier == &later) return moved;
-  for_each_partition(partitions, [&](PartitionId one) {
+  engine::for_each_partition(partitions, [&](PartitionId one) {
     moved[one] =
         earlier.epochs[one] != later.epochs[one] ||
         earlier.legs[earlier.shards[one]].node.member != later.legs[later.shards[one]].node.member;

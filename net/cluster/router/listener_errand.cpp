@@ -83,7 +83,7 @@ class ListenerErrand final : public StrandedErrand {
       if (strand.position == untold) return true;
       can_resume &= strand.position != 0;
       bookmarks_.resize(engine::partition_count);
-      for_each_partition(strand.partitions, [&](engine::PartitionId one) {
+      engine::for_each_partition(strand.partitions, [&](engine::PartitionId one) {
         bookmarks_[one] = std::max(bookmarks_[one], strand.position);
       });
       return true;
