@@ -7,6 +7,9 @@ namespace tuplegrid::net {
 using engine::PartitionId;
 using engine::PartitionSet;
 
+// A backup whose client has hung must not hold the others back for long.
+constexpr unsigned longest_pause_ticks = 50;
+
 Node::Node(const Options& options, NodeHost& host, std::unique_ptr<Committer> journal)
     : context_{options.name, options.data, host,
                Route::even(options.shard_count).legs[options.name.shard].partitions},
@@ -214,7 +217,6 @@ void Node::tick() {
   const Ticket committed = context_.ledger().gate().committed();
   const bool is_stuck =
       std::exchange(waited_for_, committed < submitted_ ? committed + 1 : 0) > committed;
-  constexpr unsigned longest_pause_ticks = 50;
   std::erase_if(pauses_, [](const auto& item) {
     return item.second.ticks >= longest_pause_ticks && item.second.request == 0;
   });
