@@ -7,7 +7,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tuplegrid_program ${sources})
 set_target_properties(tuplegrid_program PROPERTIES OUTPUT_NAME tuplegrid)
 target_include_directories(tuplegrid_program PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(tuplegrid_program PRIVATE tuplegrid tuplegrid_http absl::flat_hash_map
-                      absl::strings PkgConfig::libedit
+target_link_libraries(tuplegrid_program PRIVATE tuplegrid tuplegrid::etcd tuplegrid_http
+                      absl::flat_hash_map absl::strings PkgConfig::libedit
                       CLI11::CLI11 PkgConfig::utf8proc tomlplusplus::tomlplusplus ${csv_library})
 target_compile_definitions(tuplegrid_program PRIVATE TUPLEGRID_VERSION="${PROJECT_VERSION}")

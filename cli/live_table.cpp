@@ -85,7 +85,8 @@ void LiveTable::apply(const Event& event, Clock::time_point now) {
   } else {
     std::string key = to_json(event.key());
     if (const auto former = by_key_.extract(key)) rows_.erase(former.mapped());
-    if (event.kind != EventKind::initial && event.kind != EventKind::put) return;
+    using enum EventKind;
+    if (event.kind != initial && event.kind != seed && event.kind != put) return;
     rows_.push_front({event.entry, event.kind == EventKind::put ? now : Clock::time_point()});
     by_key_.emplace(std::move(key), rows_.begin());
     for (std::size_t at = fields_.size() - (is_bag_ ? 1 : 0); at < event.tuple().size(); ++at) {

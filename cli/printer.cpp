@@ -38,6 +38,14 @@ Printer::Printer(Format format, std::vector<Field> fields, std::size_t reserved_
   }
 }
 
+Printer Printer::for_rows_like(Format format, const Tuple& sample) {
+  std::vector<Field> fields;
+  for (std::size_t at = 0; at < sample.size(); ++at) {
+    fields.push_back({std::string(sample.field(at).name), sample.field(at).value.type()});
+  }
+  return {format, std::move(fields)};
+}
+
 Printer Printer::for_events(Format format, const Definition& definition) {
   std::vector<Field> fields = {{"event", Type::text}};
   if (definition.key.empty()) fields.push_back({"_id", Type::integer});

@@ -22,6 +22,8 @@ class Printer {
  public:
   /// For tuples with these fields.
   Printer(Format format, std::vector<Field> fields) : Printer(format, std::move(fields), 0) {}
+  /// For tuples with the fields that this one has.
+  static Printer for_rows_like(Format format, const Tuple& sample);
   /// For the events of this space.
   static Printer for_events(Format format, const Definition& definition);
 

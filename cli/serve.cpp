@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "cli/cluster/settings.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
 #include "cli/interruption.h"
@@ -27,10 +28,15 @@ constexpr Parameter settings[] = {
     {"--max-memory SIZE", "Refuse puts past this, such as 8GiB (default: 3/4 of what there is)"},
     {"--poll DURATION", "How long a shard polls after a request; 0 is off (default: 50us)"}};
 
+std::vector<Parameter> all_settings() {
+  return with_member_settings({std::begin(settings), std::end(settings)});
+}
+
 struct Setup {
   ServerOptions options{.data = default_data_folder};
   std::vector<Definition> spaces;
   http::GatewayOptions gateway{.log = write_message};
+  ClusterSettings cluster;
 };
 
 void apply_settings(const Arguments& arguments, http::GatewayOptions& options) {
@@ -57,6 +63,7 @@ Setup read_config(const std::string& path) {
   const auto read_settings = [&](const Arguments& arguments) {
     apply_settings(arguments, std::filesystem::path(path).parent_path(), setup.options);
     apply_settings(arguments, setup.gateway);
+    setup.cluster.apply_member(arguments, std::filesystem::path(path).parent_path());
   };
   // Tried out here, so that a mistake in the file leaves the data folder as it was.
   const Grid scratch = Grid::in_memory();
@@ -66,7 +73,7 @@ Setup read_config(const std::string& path) {
         scratch.create(space.text("SPACE"), space.text("FIELDS"), read_space_options(space))
             .definition());
   };
-  read_config_file(path, {settings, read_settings},
+  read_config_file(path, {all_settings(), read_settings},
                    {with_space_options({fields_parameter}, {}), read_space});
   return setup;
 }
@@ -82,10 +89,12 @@ auto report_recovery() {
 }
 
 Status serve(const Arguments& arguments) {
-  auto [options, spaces, gateway_options] =
+  auto [options, spaces, gateway_options, cluster] =
       arguments.has("--config") ? read_config(arguments.text("--config")) : Setup();
   apply_settings(arguments, {}, options);
   apply_settings(arguments, gateway_options);
+  cluster.apply_member(arguments);
+  options.cluster = cluster.options();
   if (options.listen.ends_with(":0") && !gateway_options.listen) {
     gateway_options.listen = options.listen;
   }
@@ -95,6 +104,13 @@ Status serve(const Arguments& arguments) {
     ending.notify_one();
   };
   options.on_shutdown = end;
+  std::optional<Error> failure;
+  std::atomic<bool> has_failed = false;
+  options.on_failure = [&](const Error& error) {
+    failure = error;
+    has_failed = true;
+    end();
+  };
   options.member.on_recovery = report_recovery();
   options.log = write_message;
 
@@ -108,6 +124,7 @@ Status serve(const Arguments& arguments) {
   write_output(fmt::format("ready on {}\n{}", server.address(),
                            gateway ? fmt::format("console on {}\n", gateway->url()) : ""));
   ending.wait(false);
+  if (has_failed) throw Error(*failure);
   return Status::ok;
 }
 
@@ -120,7 +137,7 @@ Status shut_down(const Arguments& arguments) {
 }  // namespace
 
 Command serve_command() {
-  std::vector<Parameter> parameters(std::begin(settings), std::end(settings));
+  std::vector<Parameter> parameters = all_settings();
   parameters.push_back({"--config FILE", "Settings and spaces in TOML; flags win over it"});
   return {"serve", "Run a grid that other processes can reach", parameters,
           R"(Prints "ready on HOST:PORT" once it serves, then "console on http://HOST:PORT".
@@ -135,6 +152,7 @@ A configuration file has these flags as its keys, and those of `create` under [s
 Examples:
   tuplegrid serve
   tuplegrid serve --listen 127.0.0.1:0 --memory --threads 4
+  tuplegrid serve --etcd http://127.0.0.1:2379 --grid shop --data a-data
   tuplegrid serve --config tuplegrid.toml)",
           serve};
 }

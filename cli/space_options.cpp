@@ -21,6 +21,7 @@ std::vector<Parameter> with_space_options(std::vector<Parameter> before,
       {index_parameter,
        hash_index_parameter,
        {"--volatile", "The entries need never reach a disk"},
+       {"--group NAME", "In a cluster, the seeder group that holds it (default: default)"},
        {"--distribute-by F[,F]", "Keep entries with equal values here together"},
        {"--label NAME=VALUE...", "A label to find the space by (repeats)"},
        {"--ttl DURATION", "How long an entry lives after its put"},
@@ -47,6 +48,7 @@ SpaceOptions read_space_options(const Arguments& arguments) {
               .value_or(Eviction::none),
       .max_deliveries = arguments.count("--max-deliveries", 1, UINT32_MAX),
       .dead_letter = arguments.text("--dead-letter")};
+  options.group = arguments.text("--group", options.group);
   options.back_off = arguments.duration("--back-off").value_or(options.back_off);
   options.max_back_off = arguments.duration("--max-back-off").value_or(options.max_back_off);
   if (arguments.has("--serial-by")) {
@@ -126,6 +128,7 @@ std::string to_flags(const SpaceOptions& options) {
                                 options.dead_letter));
   }
   const SpaceOptions defaults;
+  if (options.group != defaults.group) flags.push_back("--group " + options.group);
   if (options.back_off != defaults.back_off)
     flags.push_back("--back-off " + to_word(options.back_off));
   if (options.max_back_off != defaults.max_back_off) {

@@ -50,12 +50,7 @@ Status spaces(const Arguments& arguments) {
     row.set("options", to_flags(space.definition.options));
     return row;
   };
-  const Tuple blank = to_row({});
-  std::vector<Field> columns;
-  for (std::size_t at = 0; at < blank.size(); ++at) {
-    columns.push_back({std::string(blank.field(at).name), blank.field(at).value.type()});
-  }
-  Printer printer(format, columns);
+  Printer printer = Printer::for_rows_like(format, to_row({}));
   for (const SpaceInfo& space : listed) printer.print(to_row(space));
   printer.flush();
   return Status::ok;

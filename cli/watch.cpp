@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cli/cluster/settings.h"
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/live_table.h"
@@ -38,12 +39,13 @@ Status watch(const Arguments& arguments) {
   const auto scope = arguments.choice<TimeScope>("--scope", {{"all", TimeScope::all},
                                                              {"new", TimeScope::new_entries},
                                                              {"snapshot", TimeScope::snapshot}});
-  const Grid grid = connect(arguments);
+  const Grid grid = connect_or_join(arguments);
   const Space space = grid.space(arguments.text("SPACE"));
   const Definition definition = space.definition();
-  EventBrowser events = space.event_browser(
-      arguments.text("FILTER"),
-      {.scope = scope.value_or(TimeScope::all), .conflate = arguments.has("--conflate")});
+  EventBrowser events = space.event_browser(arguments.text("FILTER"),
+                                            {.scope = scope.value_or(TimeScope::all),
+                                             .conflate = arguments.has("--conflate"),
+                                             .distribution = chosen_distribution(arguments)});
   const Interruption interruption([&] { events.close(); });
   if (arguments.has("--format") || format != Format::table || scope == TimeScope::snapshot) {
     print_events(events, Printer::for_events(format, definition));
@@ -56,14 +58,14 @@ Status watch(const Arguments& arguments) {
 }  // namespace
 
 Command watch_command() {
-  return {"watch",
-          "Follow a filter: what matches now, then every change",
-          {space_parameter,
-           filter_parameter,
-           {"--scope SCOPE", "all (default), new (only changes) or snapshot (no changes)"},
-           {"--conflate", "When behind, skip to each key's latest value"},
-           format_parameter,
-           server_parameter},
+  return {"watch", "Follow a filter: what matches now, then every change",
+          with_seeder_settings(
+              {space_parameter,
+               filter_parameter,
+               {"--scope SCOPE", "all (default), new (only changes) or snapshot (no changes)"},
+               {"--conflate", "When behind, skip to each key's latest value"},
+               format_parameter,
+               server_parameter}),
           R"(On a terminal it shows the result as a live table, unless --format is given.
 
 Events:
@@ -72,6 +74,7 @@ Events:
   take     a matching entry was removed        expire  its time to live ran out
   evict    it was removed to make room         reset   events were missed; it starts again
   stale    the server is away; synced follows when it is back and all has caught up
+  seed     --seeded: it came into this share   unseed  --seeded: it went to another member
 
 Examples:
   tuplegrid watch orders "price > 100"

@@ -26,7 +26,7 @@ struct WorkOrder {
 /// and asks it for a job only while it has none.
 class Worker {
  public:
-  /// Connects to the grid that the arguments name.
+  /// Connects to, or joins, the grid that the arguments name.
   Worker(WorkOrder order, const Arguments& arguments);
 
   /// Returns after a signal, or once nothing is left if the order says so. A failure that isn't an

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+// How commands are told of a cluster: where its etcd is, and what part this process has in it.
+
+namespace tuplegrid::cli {
+
+/// Each gives a command's own parameters, and then those of `ClusterSettings::apply_etcd`, of
+/// `ClusterSettings::apply_member` or of `connect_or_join`.
+std::vector<Parameter> with_etcd_settings(std::vector<Parameter> own);
+std::vector<Parameter> with_member_settings(std::vector<Parameter> own);
+std::vector<Parameter> with_seeder_settings(std::vector<Parameter> own);
+
+/// Gathers the settings of a configuration file and of flags.
+class ClusterSettings {
+ public:
+  /// These change only what is given. A relative file lies under `base`.
+  void apply_etcd(const Arguments& arguments, const std::filesystem::path& base = {});
+  void apply_member(const Arguments& arguments, const std::filesystem::path& base = {});
+
+  /// Empty without `--etcd`.
+  std::optional<ClusterOptions> options() const;
+
+ private:
+  std::optional<std::string> urls_;
+  EtcdOptions etcd_;
+  std::string grid_ = "default";
+  std::vector<std::string> seed_{std::string(default_group)};
+  std::string advertise_;
+  std::string host_;
+  /// One of the settings that were given.
+  std::string_view given_;
+};
+
+/// With `--seeded`, joins the cluster and seeds SPACE. Otherwise it is `connect`.
+Grid connect_or_join(const Arguments& arguments, const GridOptions& options = {});
+
+inline Distribution chosen_distribution(const Arguments& arguments) {
+  return arguments.has("--seeded") ? Distribution::seeded : Distribution::all;
+}
+
+}  // namespace tuplegrid::cli
