@@ -38,7 +38,8 @@ void count_words(const tuplegrid::Grid& grid, const tuplegrid::Space& counts,
 }
 
 void run_mapper(const std::stop_token& stop, const tuplegrid::ClusterOptions& cluster) {
-  auto grid = tuplegrid::Grid::join(cluster);
+  // The line that a dead mapper had locked comes back when its session ends.
+  auto grid = tuplegrid::Grid::join(cluster, std::nullopt, {.session_timeout = 3s});
   auto lines = grid.space("lines");
   auto counts = grid.space("counts");
   lines.seed();

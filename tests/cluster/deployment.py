@@ -75,13 +75,14 @@ class Etcd(Process):
         self.data = self.log.with_suffix("")
         self.start()
 
-    def start(self):
+    def start(self, *flags):
         assert shutil.which("etcd"), "etcd is not on the PATH. ./dev test provides it."
         self.launch(
             *("etcd", "--data-dir", self.data, "--logger", "zap", "--log-level", "error"),
             *("--listen-client-urls", self.url, "--advertise-client-urls", self.url),
             *("--listen-peer-urls", "http://127.0.0.1:0"),
             *("--heartbeat-interval", 10, "--election-timeout", 100),
+            *flags,
         )
         wait_for(self.is_listening)
 

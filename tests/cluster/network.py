@@ -3,8 +3,8 @@
 import contextlib
 import os
 import socket
+import struct
 import threading
-from pathlib import Path
 
 
 class Port(socket.socket):
@@ -22,19 +22,29 @@ def in_background(action, *args):
     threading.Thread(target=action, args=args, daemon=True).start()
 
 
+def socket_name(own, peer):
+    """How /proc/PID/fd shows the socket at one end of a connection. See sock_diag(7)."""
+    netlink_sock_diag, by_family, is_request, anything = 4, 20, 1, 0xFFFFFFFF
+    hosts = (socket.inet_aton(host) for host, _ in (own, peer))
+    query = struct.pack("BBxxI", socket.AF_INET, socket.IPPROTO_TCP, anything)
+    query += struct.pack("!HH16s16s4xII", own[1], peer[1], *hosts, anything, anything)
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, netlink_sock_diag) as kernel:
+        kernel.send(struct.pack("IHH8x", 16 + len(query), by_family, is_request) + query)
+        (inode,) = struct.unpack_from("I", kernel.recv(4096), 84)
+    return f"socket:[{inode}]"
+
+
 class Link:
     """One connection to `target`, which is etcd or a member."""
 
     def __init__(self, near, far, target):
         self.near, self.far, self.target = near, far, target
-        self.ends = [f"0100007F:{port:04X}" for _, port in (near.getpeername(), near.getsockname())]
+        self.opening_end = socket_name(near.getpeername(), near.getsockname())
         self.openers = {}
 
     def is_from(self, process):
         if process.pid not in self.openers:
-            rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
-            names = {f"socket:[{row[9]}]" for row in rows if row[1:3] == self.ends}
-            self.openers[process.pid] = not names.isdisjoint(descriptors_of(process))
+            self.openers[process.pid] = self.opening_end in descriptors_of(process)
         return self.openers[process.pid]
 
     def end(self):
@@ -44,9 +54,10 @@ class Link:
 
 
 def descriptors_of(process):
-    for path in Path(f"/proc/{process.pid}/fd").glob("*"):
-        with contextlib.suppress(OSError):
-            yield os.readlink(path)
+    with contextlib.suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
+        for descriptor in descriptors:
+            with contextlib.suppress(OSError):
+                yield os.readlink(descriptor)
 
 
 class Network(contextlib.ExitStack):
@@ -90,14 +101,16 @@ class Network(contextlib.ExitStack):
             replies.join()
 
     def _is_whole(self, link):
-        return any(link.is_from(one.process) for one in self.apart) == (link.target in self.apart)
+        apart = self.apart
+        return any(link.is_from(one.process) for one in apart) == (link.target in apart)
 
     def _pump(self, link, source, sink):
         with contextlib.suppress(OSError):
             while True:
                 data = source.recv(1 << 20)
-                with self.changed:
-                    self.changed.wait_for(lambda: self._is_whole(link))
+                if not self._is_whole(link):
+                    with self.changed:
+                        self.changed.wait_for(lambda: self._is_whole(link))
                 if not data:
                     break
                 sink.sendall(self.inspect(link, data, sink is link.near))

@@ -19,7 +19,7 @@ def test_a_killed_member_is_replaced_and_returns_with_no_caller_noticing(cluster
     assert (load.errors(), load.resets()) == (set(), 0)
 
 
-def test_a_paused_primary_wakes_and_serves_nothing_old(cluster):
+def test_a_paused_member_is_replaced_and_takes_its_share_again_when_it_wakes(cluster):
     first, *others = cluster.grow(3)
     with Load(cluster) as load:
         first.freeze()

@@ -3,10 +3,11 @@
 import contextlib
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from deployment import CallFailed, Client, Mirror, wait_for
-from program import PATIENCE, PROGRAM
+from program import PATIENCE, PROGRAM, to_lines
 
 MARK = "a-mark-that-relays-look-for"
 
@@ -45,6 +46,26 @@ def test_a_take_whose_reply_is_lost_takes_one_entry(relayed, dies):
     del tuples[client.call("take", "jobs")]
     assert lost.is_set()
     assert relayed.contents("jobs") == tuples
+
+
+def test_a_paused_primary_that_wakes_answers_no_read_and_acknowledges_no_write(relayed):
+    first, *others = relayed.grow(3)
+    relayed.fill("prices", 24)
+    # Like the member, these never hear that it was deposed. Some of their keys were its own.
+    clients = [Client(relayed, session_ms=8000) for _ in range(24)]
+    assert [client.call("get", "prices", key) for key, client in enumerate(clients)] == [*range(24)]
+    first.freeze()
+    relayed.network.split(first, *clients)
+    relayed.settle(*others)
+    relayed.run("take", "prices", "--all", through=others[0])
+    first.thaw()
+
+    def is_answered(key):
+        with contextlib.suppress(CallFailed):
+            return [clients[key].call("get" if key % 2 else "add", "prices", key)]
+
+    with ThreadPoolExecutor(len(clients)) as pool:
+        assert not any(list(pool.map(is_answered, range(24))))
 
 
 @pytest.mark.parametrize("victim", ["source", "joiner"])
@@ -157,13 +178,15 @@ def test_a_delayed_listener_sees_each_put_once_across_a_failover(relayed):
 
 def test_a_listener_that_is_cut_off_for_too_long_is_told_and_starts_again(relayed):
     relayed.grow(2)
-    relayed.fill("orders", 200)
+    relayed.fill("orders", 200, "--volatile")
     mirror = Mirror(relayed, "orders")
     relayed.network.split(mirror)
     relayed.put("orders", range(100, 300), note="new")
+    # More than the 64 MiB of history that a member keeps.
+    big = to_lines([{"k": 0, "note": "x" * (1 << 20)}])
+    relayed.run("put", "orders", stdin=big * 70)
     relayed.run("take", "orders", "k % 3 = 0", "--all")
     wait_for(lambda: mirror.events("stale"))
-    wait_for(lambda: "session" in mirror.log.read_text())
     relayed.network.heal()
     wait_for(lambda: len(mirror.events("synced")) > 1)
     notices = [event["event"] for event in mirror.events("stale", "reset", "synced")]

@@ -97,6 +97,24 @@ def test_a_configuration_file_gives_etcd_and_its_login(cluster):
     assert [row["options"] for row in cluster.rows("spaces")] == ["--group b"]
 
 
+def test_flags_give_the_files_for_tls_with_etcd(cluster):
+    certificate, key = cluster.folder / "etcd.pem", cluster.folder / "etcd.key"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /O=etcd"
+    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), *files], check=True, capture_output=True)
+    cluster.etcd.kill()
+    cluster.etcd.url = cluster.etcd.url.replace("http", "https")
+    cluster.etcd.start(
+        *("--cert-file", certificate, "--key-file", key),
+        *("--client-cert-auth", "--trusted-ca-file", certificate),
+    )
+    cluster.flags = ("--etcd", cluster.etcd.url, "--etcd-ca", certificate)
+    cluster.add("--etcd-cert", certificate, "--etcd-key", key)
+    cluster.create("orders")
+    assert "this member's certificate" in refusal(*SERVE, *cluster.flags)
+    assert "doesn't trust" in refusal(*SERVE, "--etcd", cluster.etcd.url)
+
+
 def test_a_space_lies_on_the_seeders_of_its_group(cluster):
     cluster.add()
     cluster.add("--seed", "fast", "--memory")
@@ -225,6 +243,7 @@ def test_seeded_workers_do_each_job_once_though_one_is_killed(cluster):
     workers = [Process(cluster, "worker") for _ in range(2)]
     for worker in workers:
         seeded = ("--seeded", *cluster.flags, "--data", worker.log.with_suffix(""))
+        seeded += ("--session-timeout", "4s")
         worker.launch(PROGRAM, "work", "jobs", "--results", "results", *seeded, "--", "cat")
     shared = {"seeders": 2, "without_backup": 0, "in_transfer": 0}
     wait_for(lambda: shared.items() <= cluster.status("workers").items())
