@@ -70,7 +70,7 @@ ClusterMember::Group& ClusterMember::open_group(const std::string& name) {
   setup.make_replicator = [&](ShardThread& thread, ShardId shard, DataId data,
                               std::unique_ptr<Committer> journal) {
     Node::Options node{{name, self_.id, shard}, data, self_.shards};
-    node.history_bytes /= self_.shards;
+    node.history_bytes = options_.member.listener_budget_bytes / 16 / self_.shards;
     return group->drivers.emplace_back(std::make_unique<NodeDriver>(*this, thread))
         ->make_node(node, std::move(journal));
   };

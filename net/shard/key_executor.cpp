@@ -77,7 +77,7 @@ const engine::Stored* KeyExecutor::rehearse(const KeyedOperation& operation, Ver
   const engine::LockState* const lock = space_.data().lock_on(operation.key, stored);
   if (code >= complete) require_held(lock, operation, session);
   const bool changed = seen != Step::unread && seen != (stored != nullptr ? stored->version : 0);
-  if (changed || space_.is_pinned(operation.key) ||
+  if (changed || space_.is_pinned(operation.key, code != get) ||
       (lock != nullptr && code != get && code < complete)) {
     throw Error(ErrorCode::conflict,
                 fmt::format("the key {} of {} {}", describe(operation.key, space_.schema()),
@@ -99,7 +99,7 @@ KeyExecutor::Progress KeyExecutor::decide(Attempt& attempt) {
   const KeyedOperation& operation = attempt.operation;
   if (operation.code != get && operation.code < extend) space_.require_writable();
   if (operation.adds_to(space_.schema())) return add_to_bag(attempt), Progress::done;
-  if (space_.is_pinned(operation.key)) return Progress::awaits_commit;
+  if (space_.is_pinned(operation.key, operation.code != get)) return Progress::awaits_commit;
   attempt.stored =
       attempt.is_rehearsed ? space_.table().find(operation.key) : space_.find(operation.key);
   if (operation.code == get) return read(attempt);

@@ -69,6 +69,29 @@ void Participant::make_room(std::vector<Growth> growths) {
   }
 }
 
+Participant::Room Participant::check_room() const {
+  std::vector<Growth> growths;
+  add_growths(growths);
+  Room room;
+  for (const Growth& growth : growths) {
+    const std::int64_t bytes = std::max<std::int64_t>(growth.bytes, 0);
+    room.freed_bytes += bytes - growth.bytes;
+    if (growth.space->check_room(std::max<std::int64_t>(growth.entries, 0), bytes, growth.touched))
+      continue;
+    room.lacking_bytes += bytes;
+    room.shortage = growth.space->member_is_full().what();
+  }
+  return room;
+}
+
+bool Participant::awaits_a_reader() const {
+  return std::ranges::any_of(intents_, [](const Intent& intent) {
+    const engine::KeyRef& key = intent.operation.key;
+    return intent.operation.code >= OperationCode::complete && intent.space.is_pinned(key) &&
+           !intent.space.is_pinned(key, false);
+  });
+}
+
 bool Participant::sees_uncommitted() const {
   return std::ranges::any_of(intents_,
                              [](const Intent& intent) { return intent.space.has_uncommitted(); });
@@ -100,7 +123,7 @@ void Participant::pin() {
     intent.has_reserved = stored == nullptr && intent.new_row();
     if (intent.has_reserved) intent.space.reserve(1);
     if (!intent.has_key()) continue;
-    intent.space.pin(key);
+    intent.space.pin(key, intent.operation.code != OperationCode::get);
     if (intent.space.data().lock_on(key, stored) == nullptr)
       intent.locks.grant({key, intent.operation.partition, stored, {holder, 0}}, false, no_wait);
   }
@@ -117,7 +140,8 @@ void Participant::unlock() {
   for (Intent& intent : intents_) {
     if (!intent.has_key()) continue;
     KeyedOperation& operation = intent.operation;
-    const engine::Stored* const stored = intent.space.table().find(operation.key);
+    const engine::Stored* const stored = intent.stored = intent.space.table().find(operation.key);
+    if (intent.space.is_pinned(operation.key)) continue;
     const engine::LockState* const lock = intent.space.data().lock_on(operation.key, stored);
     if (lock == nullptr || lock->holder != holder) {
       intent.locks.watch_lease(operation.key);
@@ -141,7 +165,8 @@ bool Participant::leaves_orphans(const Sessions& sessions) const {
   return !sessions.has(origin_.session) || std::ranges::any_of(intents_, [&](const Intent& intent) {
     const engine::SpaceStore::Locks& locks = intent.space.data().locks();
     const auto lock = intent.has_key() ? locks.find(intent.operation.key) : locks.end();
-    return lock != locks.end() && !sessions.has(lock->second.holder);
+    return lock != locks.end() && lock->second.holder != holder &&
+           !sessions.has(lock->second.holder);
   });
 }
 

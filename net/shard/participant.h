@@ -33,6 +33,18 @@ class Participant {
   /// fail the transaction.
   static void make_room(std::vector<Growth> growths);
 
+  /// For a commit that is yet to be decided: as `make_room`, but it evicts nothing, and another
+  /// participant may free the memory that this one lacks.
+  struct Room {
+    std::uint64_t freed_bytes = 0;
+    std::uint64_t lacking_bytes = 0;
+    std::string shortage{};
+  };
+  Room check_room() const;
+
+  /// Whether another transaction has read, and pinned, a key that this one holds the lock of.
+  bool awaits_a_reader() const;
+
   /// What it does to spaces that are durable, and to those that aren't.
   struct Reach {
     bool removes_durable = false;

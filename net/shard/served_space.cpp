@@ -13,6 +13,9 @@ namespace {
 std::uint64_t share_of_capacity(const engine::Schema& schema, const engine::Store& store) {
   const std::uint64_t capacity = schema.definition().options.capacity.value_or(UINT64_MAX);
   if (schema.is_undivided()) return capacity;
+  // With none at all, a shard's dead letters would never have anywhere to go.
+  if (capacity < engine::partition_count)
+    return std::max<std::uint64_t>(capacity * store.led().count() / engine::partition_count, 1);
   std::uint64_t share = 0;
   for (engine::PartitionId partition = 0; partition < engine::partition_count; ++partition) {
     if (!store.leads(partition)) continue;
@@ -101,14 +104,31 @@ void ServedSpace::evict_for(std::size_t entries, std::size_t bytes, Spared spare
       break;
     }
   }
-  if (!fits(entries, 0)) {
-    throw Error(ErrorCode::full, fmt::format("{} is full: its capacity is {} entries",
-                                             schema().name(), options().capacity.value_or(0)));
-  }
-  if (fits(0, bytes)) return;
-  throw Error(ErrorCode::full,
-              fmt::format("the member is full: it may hold {:.1f} MiB (max-memory)",
-                          static_cast<double>(services_.memory.limit_bytes()) / (1 << 20)));
+  if (!fits(entries, 0)) throw space_is_full();
+  if (!fits(0, bytes)) throw member_is_full();
+}
+
+bool ServedSpace::check_room(std::size_t entries, std::size_t bytes, Spared spared) {
+  if (options().evict == Eviction::none) return make_room(entries, 0, spared), fits(0, bytes);
+  const auto stays = [](const engine::Stored* stored) {
+    return stored != nullptr && stored->locked == 0;
+  };
+  if (!fits(entries, 0) &&
+      data_.locked_entries() + std::ranges::count_if(spared, stays) + reserved_ + entries >
+          capacity_)
+    throw space_is_full();
+  return bytes <= data_.bytes() || fits(0, bytes - data_.bytes());
+}
+
+Error ServedSpace::space_is_full() const {
+  return {ErrorCode::full, fmt::format("{} is full: its capacity is {} entries", schema().name(),
+                                       options().capacity.value_or(0))};
+}
+
+Error ServedSpace::member_is_full() const {
+  return {ErrorCode::full,
+          fmt::format("the member is full: it may hold {:.1f} MiB (max-memory)",
+                      static_cast<double>(services_.memory.limit_bytes()) / (1 << 20))};
 }
 
 void ServedSpace::reply(Caller& caller, Reply reply, Ticket needed) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <span>
 #include <string>
@@ -70,13 +70,19 @@ class ServedSpace {
   /// Has the backups take over the key's lock as it is now.
   void lock_changed(const engine::KeyRef& key);
 
-  /// A transaction that has prepared pins its keys, and reserves room for its new entries. Whatever
-  /// else is about those keys waits until it is decided.
-  bool is_pinned(const engine::KeyRef& key) const {
-    return !pinned_.empty() && pinned_.contains(key);
+  /// A transaction that has prepared pins its keys, and reserves room for its new entries. Until it
+  /// is decided nothing else writes those keys, or reads the ones that it writes.
+  bool is_pinned(const engine::KeyRef& key, bool to_write = true) const {
+    const auto pin = pins_.empty() ? pins_.end() : pins_.find(key);
+    return pin != pins_.end() && (to_write || pin->second.writes);
   }
-  void pin(const engine::KeyRef& key) { pinned_.emplace(key); }
-  void unpin(const engine::KeyRef& key) { pinned_.erase(key); }
+  void pin(const engine::KeyRef& key, bool writes) {
+    Pin& pin = pins_[engine::OwnKey(key)];
+    pin = {pin.holders + 1, writes};
+  }
+  void unpin(const engine::KeyRef& key) {
+    if (--pins_.find(key)->second.holders == 0) pins_.erase(key);
+  }
   void reserve(std::int64_t entries) { reserved_ += entries; }
 
   /// The key's entry. One whose life has ended expires now, and is not found.
@@ -127,6 +133,11 @@ class ServedSpace {
     make_room(entries, bytes, Spared(&spared, 1));
   }
 
+  /// Throws `full` unless `make_room` could find room for the entries, and evicts nothing. Tells
+  /// whether it could for the bytes.
+  bool check_room(std::size_t entries, std::size_t bytes, Spared spared);
+  Error member_is_full() const;
+
   /// What a reply about this key alone must wait for.
   Ticket ticket_of(const engine::KeyRef& key) const {
     return has_uncommitted()
@@ -164,6 +175,7 @@ class ServedSpace {
     return (entries == 0 || data_.size() + reserved_ + entries <= capacity_) &&
            (bytes == 0 || services_.memory.has_room(bytes));
   }
+  Error space_is_full() const;
   void evict_for(std::size_t entries, std::size_t bytes, Spared spared);
   void build_indexes();
 
@@ -174,7 +186,11 @@ class ServedSpace {
   /// This shard's share of the space's.
   std::uint64_t capacity_;
   std::uint64_t reserved_ = 0;
-  absl::flat_hash_set<engine::OwnKey, engine::OwnKey::Hash, engine::OwnKey::Equal> pinned_;
+  struct Pin {
+    unsigned holders = 0;
+    bool writes = false;
+  };
+  absl::flat_hash_map<engine::OwnKey, Pin, engine::OwnKey::Hash, engine::OwnKey::Equal> pins_;
   browser::Followers followers_;
   Timekeeper timekeeper_{*this};
   std::string encoded_definition_;

@@ -90,7 +90,25 @@ Results put_heavy(const Space& space, Id last) {
   return batch.run();
 }
 
+TEST_P(MemoryLimit, CountsWhatEachMemberHolds) {
+  const auto tight = deploy(GetParam().kind, {.max_memory_bytes = limit_bytes});
+  const Grid session = tight->connect();
+  const Space space = session.create("items", item_fields);
+  Id stored = 0;
+  EXPECT_ERROR(full, "max-memory", [&] {
+    for (; stored < 4 * most_items; ++stored) space.put(heavy(stored));
+  }());
+  const GridStatus status = session.status();
+  const auto copies = 1 + status.groups.at(0).backups;
+  const Id most = most_items * std::ssize(status.members) / copies;
+  EXPECT_GT(stored, most * 3 / 4);
+  EXPECT_LE(stored, most);
+  space.clear();
+  EXPECT_NO_THROW(space.put(heavy(stored)));
+}
+
 TEST_P(MemoryLimit, RefusesWritesUntilTakesMakeRoom) {
+  if (GetParam().kind == DeploymentKind::clustered) GTEST_SKIP() << "its figures are one member's";
   const auto tight = deploy(GetParam().kind, {.max_memory_bytes = limit_bytes});
   const Grid session = tight->connect();
   const Space space = session.create("items", item_fields);
@@ -130,6 +148,7 @@ TEST_P(MemoryLimit, LetsAJobBecomeASmallerResult) {
 }
 
 TEST_P(MemoryLimit, EvictsOnlyFromASpaceThatAllowsIt) {
+  if (GetParam().kind == DeploymentKind::clustered) GTEST_SKIP() << "its figures are one member's";
   const auto tight = deploy(GetParam().kind, {.max_memory_bytes = limit_bytes});
   const Grid session = tight->connect();
   const Space kept = session.create("kept", item_fields);

@@ -61,6 +61,9 @@ class Clustered final : public Deployment {
                                  .seed = {std::string(default_group)},
                                  .leave_timeout = no_wait};
     member.threads = 1;
+    // Three histories, of a sixteenth each, share this process with the tests that bound its
+    // memory.
+    member.listener_budget_bytes = std::min<std::size_t>(member.listener_budget_bytes, 96 << 20);
     for (const char* name : {"a", "b", "c"}) {
       servers_.emplace_back(ServerOptions{.listen = "127.0.0.1:0",
                                           .data = folder_.path() / name,

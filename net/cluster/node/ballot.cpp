@@ -38,6 +38,8 @@ std::string Ballot::encode() const {
   out.put(catalog_revision);
   out.put(removes_durable);
   out.put(puts_volatile);
+  out.put(freed_bytes);
+  out.put(lacking_bytes);
   out.put(error);
   out.append(text);
   return std::string(out.view());
@@ -57,6 +59,8 @@ Ballot Ballot::decode(std::string_view bytes) {
           reader.get<std::uint64_t>(),
           reader.get<std::uint8_t>() != 0,
           reader.get<std::uint8_t>() != 0,
+          reader.get<std::uint64_t>(),
+          reader.get<std::uint64_t>(),
           reader.get<ErrorCode>(),
           std::string(reader.rest())};
 }

@@ -13,7 +13,7 @@ namespace tuplegrid::net {
 struct Ballot {
   enum class Kind : std::uint8_t {
     prepare,  ///< text: the Steps.
-    vote,     ///< intent, or error and text; reach.
+    vote,     ///< intent, or error and text; its Reach and its Room.
     finish,   ///< intent: the one to commit, or 0 to give up.
     done,
     inquire,  ///< From a participant that has waited long.
@@ -35,6 +35,8 @@ struct Ballot {
   std::uint64_t catalog_revision = 0;
   bool removes_durable = false;
   bool puts_volatile = false;
+  std::uint64_t freed_bytes = 0;
+  std::uint64_t lacking_bytes = 0;
   ErrorCode error{};
   std::string text{};
 

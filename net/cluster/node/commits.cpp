@@ -1,14 +1,12 @@
 #include "net/cluster/node/commits.h"
 
-#include "net/cluster/node/intents.h"
-
 namespace tuplegrid::net {
 namespace {
 
 using Kind = Ballot::Kind;
 
 // Long enough for a participant's backup to take over from a frozen primary.
-constexpr std::chrono::seconds patience(8);
+constexpr std::chrono::seconds commit_patience(8);
 
 }  // namespace
 
@@ -44,17 +42,25 @@ void Commits::begin(engine::Origin origin, std::string_view steps) {
                      Ballot{Kind::prepare, home, place, attempt, origin, 0, catalog.revision()})
         .first->second.text += bytes.view();
   }
-  if (running.asked.size() == 1) return commit_here(origin, read);
+  if (running.asked.size() == 1 && commit_here(origin, read)) return;
   for (const auto& [place, ballot] : running.asked) box_.send(ballot);
   running_.emplace(attempt, std::move(running));
 }
 
-// A backup applies a commit whole, so within one partition one phase will do.
-void Commits::commit_here(engine::Origin origin, std::span<const Step> steps) {
+// A backup applies a commit whole, so within one partition one phase will do. False if it must
+// wait.
+bool Commits::commit_here(engine::Origin origin, std::span<const Step> steps) {
   std::optional<Error> failure;
   try {
     Participant participant = node_.shard->participant(origin, steps, false);
-    rehearse(participant);
+    if (participant.awaits_a_reader()) return false;
+    participant.prepare();
+    Participant::Reach reach;
+    participant.add_reach(reach);
+    reach.check();
+    std::vector<Participant::Growth> growths;
+    participant.add_growths(growths);
+    Participant::make_room(std::move(growths));
     participant.commit();
     participant.wake();
   } catch (const Error& error) {
@@ -62,6 +68,7 @@ void Commits::commit_here(engine::Origin origin, std::span<const Step> steps) {
   }
   keep_result(origin, steps[0].operation.partition, failure);
   answer(origin);
+  return true;
 }
 
 // A failure is kept too: a repeat that crossed it on the way must not succeed.
@@ -109,6 +116,13 @@ void Commits::count_vote(Table::iterator running, const Ballot& vote) {
         .removes_durable = std::ranges::any_of(state.votes, &Ballot::removes_durable),
         .puts_volatile = std::ranges::any_of(state.votes, &Ballot::puts_volatile)}
         .check();
+    // What one frees pays for another, so that full members can still turn jobs into results.
+    std::uint64_t freed = 0;
+    for (const Ballot& one : state.votes) freed += one.freed_bytes;
+    for (const Ballot& one : state.votes) {
+      if (one.lacking_bytes > freed) throw Error(ErrorCode::full, one.text);
+      freed -= one.lacking_bytes;
+    }
   } catch (const Error& error) {
     failure = error;
   }
@@ -149,15 +163,15 @@ void Commits::tick() {
     const auto running = next++;
     Running& state = running->second;
     const Duration waited = ++state.ticks * node_tick;
-    if (state.phase == Running::Phase::preparing && waited >= patience) {
+    if (state.phase == Running::Phase::preparing && waited >= commit_patience) {
       decide(running,
              Error(ErrorCode::unavailable, "a partition of the transaction doesn't answer"));
-    } else if (state.phase == Running::Phase::failing && waited >= patience / 8) {
+    } else if (state.phase == Running::Phase::failing && waited >= commit_patience / 8) {
       end(running);
     } else if (state.ticks % ticks_to_repeat == 0) {
       for (const auto& [place, ballot] : state.asked) box_.send(ballot);
       // It is decided, and the rest will follow when that partition returns.
-      if (waited >= patience) answer(state.origin);
+      if (waited >= commit_patience) answer(state.origin);
     }
   }
 }

@@ -38,7 +38,7 @@ class Commits {
   };
   using Table = std::map<std::uint64_t, Running>;
 
-  void commit_here(engine::Origin origin, std::span<const Step> steps);
+  bool commit_here(engine::Origin origin, std::span<const Step> steps);
   void count_vote(Table::iterator running, const Ballot& vote);
   void decide(Table::iterator running, const std::optional<Error>& failure);
   void keep_result(engine::Origin origin, engine::PartitionId home,

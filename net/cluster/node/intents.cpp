@@ -7,17 +7,19 @@ BallotBox::Key key_of(const Ballot& ballot) {
   return {BallotBox::Role::participant, ballot.to.partition, ballot.attempt};
 }
 
-}  // namespace
-
-void rehearse(Participant& participant) {
-  participant.prepare();
-  Participant::Reach reach;
-  participant.add_reach(reach);
-  reach.check();
+// It is decided, so it goes ahead even where others have locked what it meant to evict.
+void evict_for(const Participant& participant) {
   std::vector<Participant::Growth> growths;
   participant.add_growths(growths);
-  Participant::make_room(std::move(growths));
+  std::erase_if(growths,
+                [](const auto& growth) { return growth.space->options().evict == Eviction::none; });
+  try {
+    Participant::make_room(std::move(growths));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
 }
+
+}  // namespace
 
 void Intents::prepare(const Ballot& ballot) {
   if (ballot.catalog_revision > node_.topology->catalog->revision()) return node_.host.stir_agent();
@@ -37,7 +39,12 @@ void Intents::prepare(const Ballot& ballot) {
     node_.shard->require_writable();
     Participant& participant = intent.participant.emplace(
         node_.shard->participant(ballot.origin, read_steps(intent.ballot.text), false));
-    rehearse(participant);
+    if (participant.awaits_a_reader()) {
+      intents_.erase(place);
+      return void(deferred_.insert_or_assign({partition, ballot.attempt}, ballot));
+    }
+    participant.prepare();
+    intent.room = participant.check_room();
     intent.version = box_.store(key_of(ballot), ballot.encode());
     participant.pin();
     vote(intent);
@@ -57,6 +64,9 @@ void Intents::vote(const Intent& intent) {
   vote.intent = intent.version;
   vote.removes_durable = reach.removes_durable;
   vote.puts_volatile = reach.puts_volatile;
+  vote.freed_bytes = intent.room.freed_bytes;
+  vote.lacking_bytes = intent.room.lacking_bytes;
+  vote.text = intent.room.shortage;
   box_.send(vote);
 }
 
@@ -66,13 +76,15 @@ void Intents::finish(const Ballot& ballot) {
     Participant& participant = found.mapped().participant.value();
     participant.unpin();
     participant.unlock();
-    if (ballot.intent == found.mapped().version) participant.commit();
+    if (ballot.intent == found.mapped().version) evict_for(participant), participant.commit();
     box_.remove(key_of(ballot));
     participant.wake();
     if (participant.leaves_orphans(node_.shard->sessions()))
       node_.shard->end_orphans(session_lost());
   }
   box_.send(ballot.answer(Ballot::Kind::done));
+  deferred_.erase({ballot.to.partition, ballot.attempt});
+  for (const auto& [key, deferred] : std::exchange(deferred_, {})) prepare(deferred);
 }
 
 void Intents::tick() {
@@ -96,6 +108,7 @@ void Intents::restore(const engine::PartitionSet& partitions) {
 }
 
 void Intents::suspend(const engine::PartitionSet& partitions) {
+  deferred_.clear();
   for (auto at = intents_.begin(); at != intents_.end();) {
     if (partitions[at->first.first]) at->second.participant.value().unpin();
     at = partitions[at->first.first] ? intents_.erase(at) : std::next(at);

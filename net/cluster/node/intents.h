@@ -23,6 +23,7 @@ class Intents {
     Ballot ballot;
     Version version = 0;
     std::optional<Participant> participant{};
+    Participant::Room room{};
     unsigned ticks = 0;
   };
 
@@ -31,9 +32,8 @@ class Intents {
   NodeContext& node_;
   BallotBox& box_;
   std::map<std::pair<engine::PartitionId, std::uint64_t>, Intent> intents_;
+  /// The holder of a lock never fails for a reader. It waits, which no reader does.
+  std::map<std::pair<engine::PartitionId, std::uint64_t>, Ballot> deferred_;
 };
-
-/// Throws what keeps the participant from committing, and makes room for it.
-void rehearse(Participant& participant);
 
 }  // namespace tuplegrid::net

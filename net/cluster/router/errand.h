@@ -33,7 +33,8 @@ class Switchboard {
   /// Another request number, whose replies go to the same errand.
   virtual std::uint64_t alias(std::uint64_t number) = 0;
 
-  /// Whether a write that didn't wait for its answer, and came before this request, is still out.
+  /// Whether a write that didn't wait for its answer, and came before this request, has yet to
+  /// reach its shard.
   virtual bool has_writes_before(std::uint64_t number) = 0;
 
  protected:

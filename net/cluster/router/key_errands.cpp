@@ -44,6 +44,7 @@ class KeyErrand final : public Errand {
   void on_reply(Contact& from, const Reply& reply) override {
     if (!is_unpacked() && reply.last && reply.count == 0) return pass_on(reply);
     unpack();
+    for (Part& part : parts_) part.has_arrived |= part.contact == &from;
     engine::Buffer outcomes;
     if (reply.failed()) {
       error_ = reply.to_error();
@@ -87,11 +88,7 @@ class KeyErrand final : public Errand {
     });
   }
   bool holds_commits_back() const override {
-    using enum OperationCode;
-    return !is_awaited_ && !has([](const Operation& one) {
-      return one.operand != 0 &&
-             (one.code == get || one.code == take || one.code == lock || one.code == lock_entry);
-    });
+    return !is_awaited_ && (is_stalled() || !std::ranges::all_of(parts_, &Part::has_arrived));
   }
 
  private:
@@ -105,6 +102,7 @@ class KeyErrand final : public Errand {
     PartitionSet partitions;
     const Route* route;
     engine::Epoch epoch;
+    bool has_arrived = false;
   };
 
   // Nearly every request goes to one shard and gets one reply, and is never looked into.

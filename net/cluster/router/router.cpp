@@ -123,7 +123,7 @@ void Router::pass_to_errand(Contact& from, const Reply& reply) {
   Errand& errand = *entry->second.errand;
   const Verb verb = errand.request().verb;
   errand.on_reply(from, reply);
-  const bool was_a_write = errand.is_done() && verb == Verb::operate;
+  const bool was_a_write = verb == Verb::operate;
   look_at(entry);
   if (was_a_write && has_held_commits_) advance_all();
   if (is_closing_) return finish_closing();
