@@ -15,7 +15,7 @@ python_add_library(tuplegrid_python MODULE WITH_SOABI module.cpp)
 set_target_properties(tuplegrid_python PROPERTIES OUTPUT_NAME _native
                       LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
 target_include_directories(tuplegrid_python PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(tuplegrid_python PRIVATE tuplegrid::patterns pybind11::headers)
+target_link_libraries(tuplegrid_python PRIVATE tuplegrid::etcd tuplegrid::patterns pybind11::headers)
 target_compile_definitions(tuplegrid_python PRIVATE TUPLEGRID_VERSION="${PROJECT_VERSION}")
 
 # Only a wheel asks for this component, and takes the other files from the source.

@@ -122,6 +122,29 @@ inline void bind_grid(py::module_& module) {
       "file"_a);
   type.def("status",
            [](Self self) { return give(self.session(), self.call(std::mem_fn(&Grid::status))); });
+  type.def(
+      "listen_to_members",
+      [](Self self, py::handle callback) {
+        Closable<MemberListener> listener(
+            self.derive([tell = notification_of(callback)](const Grid& grid) {
+              return std::make_shared<MemberListener>(grid.listen_to_members(tell));
+            }));
+        self.session()->kept.insert(listener.handle.get());
+        return listener;
+      },
+      "callback"_a);
+  type.def(
+      "set_backups",
+      [](Self self, const std::string& group, unsigned backups) {
+        self.call([&](const Grid& grid) { grid.set_backups(group, backups); });
+      },
+      "group"_a, "backups"_a);
+  type.def(
+      "accept_loss",
+      [](Self self, const std::string& group) {
+        return self.call([&](const Grid& grid) { return grid.accept_loss(group); });
+      },
+      "group"_a);
   type.def("shut_down", [](Self self) { self.call(std::mem_fn(&Grid::shut_down)); });
   type.def("close", &close);
   close_on_leaving(type);
@@ -152,6 +175,16 @@ inline void bind_ways_to_a_grid(py::module_& module) {
         return handle_of(without_gil([&] { return Grid::open(folder, member, options); }));
       },
       "folder"_a);
+  module.def(
+      "join",
+      [](const CoordinationHandle& coordination, const std::optional<std::filesystem::path>& folder,
+         const py::kwargs& keywords) {
+        ClusterOptions cluster{coordination.get()};
+        GridOptions options;
+        read_options(keywords, cluster, options);
+        return handle_of(without_gil([&] { return Grid::join(cluster, folder, options); }));
+      },
+      "coordination"_a, "folder"_a = py::none());
   module.def(
       "restore",
       [](const std::filesystem::path& backup, const std::filesystem::path& folder,

@@ -19,6 +19,7 @@ PYBIND11_MODULE(_native, module) {
   bind_batch(module);
   bind_space(module);
   bind_transaction(module);
+  bind_cluster(module);
   bind_grid(module);
   bind_ways_to_a_grid(module);
   bind_server(module);

@@ -28,10 +28,16 @@ inline py::object give(const SessionPointer& session, const Statistics& all) {
 inline void bind_server(py::module_& module) {
   using Self = Closable<Server>;
   py::class_<Self> type(module, "Server");
-  type.def(py::init([](const py::kwargs& keywords) {
-    const auto options = options_of<ServerOptions>(keywords);
+  const auto start = [](const CoordinationHandle* coordination, const py::kwargs& keywords) {
+    ServerOptions options;
+    if (coordination != nullptr) {
+      read_options(keywords, options, options.cluster.emplace(ClusterOptions{coordination->get()}));
+    } else {
+      read_options(keywords, options);
+    }
     return Self{{nullptr, without_gil([&] { return std::make_shared<Server>(options); })}};
-  }));
+  };
+  type.def(py::init(start), py::arg("coordination") = py::none());
   type.def_property_readonly(
       "address", [](const Self& self) { return self.call(std::mem_fn(&Server::address)); });
   type.def("grid", [](const Self& self, const py::kwargs& keywords) {

@@ -219,6 +219,15 @@ inline void bind_operations_by_filter(py::class_<SpaceHandle>& type) {
       everything);
 }
 
+inline bool wait_for_seeders(const SpaceHandle& self, std::size_t count, py::handle timeout) {
+  for (Slices slices(duration_of(timeout)); !slices.was_last(); check_signals()) {
+    const Duration wait = slices.next_for_signals();
+    if (self.call([&](const Space& space) { return space.wait_for_seeders(count, wait); }))
+      return true;
+  }
+  return false;
+}
+
 inline void bind_space(py::module_& module) {
   py::class_<ListenerHandle> listener(module, "Listener");
   listener.def_property_readonly("error", [](const ListenerHandle& self) {
@@ -236,6 +245,8 @@ inline void bind_space(py::module_& module) {
   type.def("definition", [](const SpaceHandle& self) {
     return to_python(self.call(std::mem_fn(&Space::definition)));
   });
+  type.def("seed", [](const SpaceHandle& self) { self.call(std::mem_fn(&Space::seed)); });
+  type.def("wait_for_seeders", &wait_for_seeders, py::arg("count"), py::arg("timeout") = INFINITY);
   bind_operations_by_key(type);
   bind_operations_by_filter(type);
 }

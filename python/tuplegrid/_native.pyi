@@ -17,6 +17,7 @@ from tuplegrid.records import (
     Event,
     GridStatus,
     Index,
+    MemberEvent,
     Result,
     SpaceInfo,
     Statistics,
@@ -100,7 +101,23 @@ class _MemberOptions(TypedDict, total=False):
 
 class _EmbeddedOptions(_MemberOptions, _GridOptions, total=False): ...
 
-class _ServerOptions(_MemberOptions, total=False):
+class _EtcdOptions(TypedDict, total=False):
+    ca_file: _Path
+    certificate_file: _Path
+    key_file: _Path
+    user: str
+    password: str
+
+class _ClusterOptions(TypedDict, total=False):
+    grid: str
+    seed: Sequence[str]
+    advertise: str
+    host: str
+    leave_timeout: Duration
+
+class _JoinOptions(_ClusterOptions, _GridOptions, total=False): ...
+
+class _ServerOptions(_MemberOptions, _ClusterOptions, total=False):
     listen: str
     data: _Path | None
     poll: Duration
@@ -195,6 +212,8 @@ class Space:
     @property
     def name(self) -> str: ...
     def definition(self) -> Definition: ...
+    def seed(self) -> None: ...
+    def wait_for_seeders(self, count: int, timeout: Duration = ...) -> bool: ...
     def put(self, tuple: Tuple, **options: Unpack[_PutOptions]) -> int: ...
     def add(self, tuple: Tuple, **options: Unpack[_PutOptions]) -> int: ...
     def put_if_absent(self, tuple: Tuple, **options: Unpack[_PutOptions]) -> int | None: ...
@@ -272,12 +291,28 @@ class Grid(_Closing):
     def redrive(self, name: str, filter: str = "", *parameters: object) -> int: ...
     def backup(self, file: _Path) -> None: ...
     def status(self) -> GridStatus: ...
+    def listen_to_members(self, callback: Callable[[MemberEvent], object]) -> MemberListener: ...
+    def set_backups(self, group: str, backups: int) -> None: ...
+    def accept_loss(self, group: str) -> int: ...
     def shut_down(self) -> None: ...
+
+class MemberListener(_Closing):
+    """It lasts until it or its grid is closed, whether or not this object is kept."""
+
+class Coordination:
+    """Where a cluster keeps its members, its definitions and its partition tables."""
+
+    @staticmethod
+    def etcd(urls: str, **options: Unpack[_EtcdOptions]) -> Coordination: ...
+    @staticmethod
+    def in_process() -> Coordination: ...
 
 class Server(_Closing):
     """A grid that `connect` can reach, on threads of this process."""
 
-    def __init__(self, **options: Unpack[_ServerOptions]) -> None: ...
+    def __init__(
+        self, coordination: Coordination | None = None, **options: Unpack[_ServerOptions]
+    ) -> None: ...
     @property
     def address(self) -> str: ...
     def grid(self, **options: Unpack[_GridOptions]) -> Grid: ...
@@ -292,5 +327,11 @@ def in_memory(**options: Unpack[_EmbeddedOptions]) -> Grid:
 def open(folder: _Path, **options: Unpack[_EmbeddedOptions]) -> Grid:
     """A grid inside this process, with its data in a folder."""
 
+def join(
+    coordination: Coordination, folder: _Path | None = None, **options: Unpack[_JoinOptions]
+) -> Grid:
+    """Makes this process a member of a cluster."""
+
+def rebuild_cluster(coordination: Coordination, grid: str, folders: Sequence[_Path]) -> None: ...
 def restore(backup: _Path, folder: _Path, *, replace: bool = False) -> None: ...
 def quote_name(name: str) -> str: ...

@@ -116,6 +116,12 @@ class MemberInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class MemberEvent:
+    kind: Literal["present", "synced", "join", "leave"]
+    member: MemberInfo
+
+
+@dataclass(frozen=True, slots=True)
 class GroupStatus:
     name: str
     backups: int

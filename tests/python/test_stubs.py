@@ -10,14 +10,6 @@ from tuplegrid import _native
 
 ROOT = Path(__file__).resolve().parents[2]
 HEADERS = [*ROOT.glob("include/tuplegrid/*.h"), *ROOT.glob("patterns/include/*/*/*.h")]
-UNDEFINED = {
-    "join",
-    "seed",
-    "wait_for_seeders",
-    "listen_to_members",
-    "set_backups",
-    "accept_loss",
-}
 PACKAGE = Path(tuplegrid.__file__).parent
 
 
@@ -72,7 +64,7 @@ def in_headers(kind, name):
 def test_each_cpp_method_is_bound(name):
     bound = getattr(_native, name, None) or getattr(_native.patterns, name)
     methods = re.findall(r"^  (?!static )\w[^(\n]* ([a-z_]+)\(", in_headers("class", name), re.M)
-    assert set(methods) - {"size", *UNDEFINED} <= {*dir(bound), *dir(_native)}
+    assert set(methods) - {"size"} <= {*dir(bound), *dir(_native)}
 
 
 @pytest.mark.parametrize(
