@@ -476,7 +476,7 @@ TEST(Etcd, HasItsOptionsCheckedBeforeAnyConnection) {
   const Folder folder;
   const std::string file = folder / "file";
   EXPECT_THAT(refusal({"https://127.0.0.1:1", file}), HasSubstr("cannot read " + file));
-  std::ofstream{file};
+  std::ofstream(file) << "text";
   EXPECT_THAT(refusal({"http://127.0.0.1:1", file}), HasSubstr("write https://"));
   EXPECT_THAT(refusal({"https://127.0.0.1:1", file, file}), HasSubstr("give both files"));
   EXPECT_THAT(refusal({.urls = "http://127.0.0.1:1", .user = "me"}), HasSubstr("give both"));
