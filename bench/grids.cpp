@@ -37,8 +37,8 @@ GridServer::GridServer(const std::vector<std::string>& flags)
 GridServer::GridServer(const TemporaryFolder& data)
     : GridServer(std::vector<std::string>{"--data", data.path()}) {}
 
-Space people_in(const Grid& grid, std::string_view name) {
-  return grid.create(name, fields + ", PRIMARY KEY (id)");
+Space people_in(const Grid& grid, std::string_view name, const SpaceOptions& options) {
+  return grid.create(name, fields + ", PRIMARY KEY (id)", options);
 }
 
 Space queue_in(const Grid& grid) { return grid.create("queue", fields); }

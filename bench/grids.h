@@ -35,7 +35,8 @@ class GridServer {
 };
 
 /// The space of Person rows by `id`, made if it isn't there.
-Space people_in(const Grid& grid, std::string_view name = "people");
+Space people_in(const Grid& grid, std::string_view name = "people",
+                const SpaceOptions& options = {});
 
 /// A bag of the same rows.
 Space queue_in(const Grid& grid);

@@ -7,7 +7,7 @@
 #include <deque>
 #include <future>
 
-#include "bench/grids.h"
+#include "bench/cluster.h"
 #include "bench/redis.h"
 #include "bench/workloads.h"
 
@@ -22,6 +22,8 @@ struct Load {
   std::size_t depth;
   /// A run of ours goes on past its length until its callers have done this many operations.
   std::uint64_t least_operations = 0;
+  /// The peer ends each batch by waiting for its replica.
+  bool is_replicated = false;
 };
 
 /// What both sides' callers keep track of.
@@ -157,6 +159,7 @@ void send_batch(RedisConnection& connection, Caller& caller) {
       connection.add({"GET", Decimal(id)});
     }
   }
+  if (caller.load.is_replicated) connection.add({"WAIT", "1", "0"});
   connection.send();
 }
 
@@ -175,6 +178,7 @@ void read_batch(RedisConnection& connection, const Caller& caller) {
       require_last_row(connection, caller);
     }
   }
+  if (caller.load.is_replicated) require(connection.read_integer() == 1, "the peer has no replica");
 }
 
 /// One thread serves the connections in turn, which costs less than a thread for each.
@@ -205,7 +209,8 @@ void compare(Contest& contest, Load work, const GridServer& server, decltype(run
   std::vector<Grid> grids;
   std::vector<Space> spaces;
   for (std::size_t caller = 0; caller < work.callers; ++caller) {
-    spaces.push_back(people_in(grids.emplace_back(server.connect())));
+    spaces.push_back(people_in(grids.emplace_back(server.connect()), "people",
+                               {.is_volatile = work.is_replicated}));
   }
   put_people(spaces.front(), {0, population});
   require_people(spaces.front(), population);
@@ -217,7 +222,13 @@ void compare(Contest& contest, Load work, const GridServer& server, decltype(run
   });
 
   const std::deque<RedisServer> peers = start_redis_servers(contest, peer_flags);
+  std::deque<RedisServer> replicas;
   for (const RedisServer& peer : peers) {
+    if (work.is_replicated)
+      replicas
+          .emplace_back(peer.program(), std::vector<std::string>{"--replicaof", "127.0.0.1",
+                                                                 std::to_string(peer.port())})
+          .await_primary();
     peer.load_strings();
     contest.add_peer(peer.name(), [&] { return run_redis(peer, runs.next(), contest.length()); });
   }
@@ -244,6 +255,15 @@ void durable_puts(Contest& contest) {
       "Each of our runs has {}M puts and their checkpoints, which kept the folder to {} MB", passes,
       data.megabytes()));
   contest.add_remark("The peers are spared the rewriting of their logs");
+}
+
+void replicated_puts(Contest& contest) {
+  const GridCluster cluster(2);
+  cluster.people_in(cluster.first().connect());
+  compare(contest, {Operation::put, 1, batch_size, 0, true}, cluster.first(), run_ours,
+          {"--repl-diskless-sync-delay", "0"});
+  contest.add_remark(
+      "On each side two servers share the server's core, and the CPU figures count one of them");
 }
 
 void two_shards(Contest& contest) {

@@ -24,16 +24,6 @@ sockaddr_in loopback(std::uint16_t port) {
   return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
 }
 
-std::uint16_t free_port() {
-  const int probe = open_socket();
-  sockaddr_in address = loopback(0);
-  socklen_t size = sizeof address;
-  checked(bind(probe, reinterpret_cast<sockaddr*>(&address), size), "bind");
-  checked(getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
-  close(probe);
-  return ntohs(address.sin_port);
-}
-
 std::vector<std::string> server_command(const std::filesystem::path& program, std::uint16_t port,
                                         const std::vector<std::string>& flags) {
   std::vector<std::string> command{program,  "--bind", "127.0.0.1", "--port", std::to_string(port),
@@ -73,6 +63,16 @@ void load(std::uint16_t port, std::int64_t rows, Add add, Read read) {
 }
 
 }  // namespace
+
+std::uint16_t free_port() {
+  const int probe = open_socket();
+  sockaddr_in address = loopback(0);
+  socklen_t size = sizeof address;
+  checked(bind(probe, reinterpret_cast<sockaddr*>(&address), size), "bind");
+  checked(getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+  close(probe);
+  return ntohs(address.sin_port);
+}
 
 Decimal::Decimal(std::int64_t number) {
   const char* end = std::to_chars(digits_.data(), digits_.data() + digits_.size(), number).ptr;
@@ -152,7 +152,7 @@ void RedisConnection::receive() {
 
 RedisServer::RedisServer(const std::filesystem::path& program,
                          const std::vector<std::string>& flags)
-    : port_(free_port()), process_(server_command(program, port_, flags)) {
+    : program_(program), port_(free_port()), process_(server_command(program, port_, flags)) {
   // It prints this only once the port is its own, so no other server is ever written to.
   process_.read_after("Ready to accept connections");
   RedisConnection connection(port_);

@@ -15,6 +15,9 @@
 
 namespace tuplegrid::bench {
 
+/// One that nothing on loopback listens on just now.
+std::uint16_t free_port();
+
 /// A number as an argument of a command.
 class Decimal {
  public:
@@ -71,9 +74,13 @@ class RedisServer {
 
   /// Such as "Valkey 9.1.0".
   const std::string& name() const { return name_; }
+  const std::filesystem::path& program() const { return program_; }
   const Process& process() const { return process_; }
   pid_t id() const { return process_.id(); }
   std::uint16_t port() const { return port_; }
+
+  /// For a replica: waits until it has its primary's data.
+  void await_primary() { process_.read_after("Finished with success"); }
 
   /// Stores the whole population: each row as a packed string, or as a hash of its fields.
   void load_strings() const;
@@ -83,6 +90,7 @@ class RedisServer {
   void require_hashes(std::int64_t rows) const;
 
  private:
+  std::filesystem::path program_;
   std::uint16_t port_;
   Process process_;
   std::string name_;

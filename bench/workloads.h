@@ -16,7 +16,13 @@ void pipelined_puts(Contest& contest);
 void pipelined_gets(Contest& contest);
 void many_connections(Contest& contest);
 void durable_puts(Contest& contest);
+void replicated_puts(Contest& contest);
 void two_shards(Contest& contest);
+
+// cluster.cpp
+enum class Failure { killed, frozen };
+void failover(Contest& contest, Failure failure);
+void get_during_transfer(Contest& contest);
 
 // latencies.cpp
 void blocking_get(Contest& contest);
