@@ -93,6 +93,8 @@ void BallotBox::send(const Ballot& ballot) {
 }
 
 void BallotBox::deliver(const Reply& reply) {
+  // A shard that ends puts an error in the place of what waits at its gate.
+  if (reply.failed()) return;
   engine::Reader reader(reply.body.substr(sizeof(PeerMessage)));
   const Ballot::Place to = read_place(reader);
   const PartitionTable& table = node_.topology->table(to.group);
