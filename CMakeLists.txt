@@ -16,6 +16,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${TUPLEGRID_WERROR}>:-Werror>)
 
+# Most of a compilation is headers, so ./dev compiles each target as one file. The files of a target
+# must therefore not define the same name, even in anonymous namespaces.
+if(CMAKE_UNITY_BUILD AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(SQLite3 3.38 REQUIRED)

@@ -10,7 +10,7 @@
 namespace tuplegrid::bench {
 namespace {
 
-double microseconds(Seconds time) { return time.count() * 1e6; }
+double in_microseconds(Seconds time) { return time.count() * 1e6; }
 
 Seconds cpu_time(pid_t process) {
   clockid_t clock{};
@@ -46,9 +46,9 @@ Sample Meter::latency(std::vector<Seconds> times, double quantile) const {
   require(!times.empty(), "no call was timed");
   Sample result = sample(0, times.size());
   std::ranges::sort(times);
-  result.value =
-      microseconds(times[static_cast<std::size_t>(quantile * static_cast<double>(times.size()))]);
-  result.worst_microseconds = microseconds(times.back());
+  result.value = in_microseconds(
+      times[static_cast<std::size_t>(quantile * static_cast<double>(times.size()))]);
+  result.worst_microseconds = in_microseconds(times.back());
   return result;
 }
 
@@ -66,7 +66,8 @@ Meter::Reading Meter::total() const {
 
 Sample Meter::sample(double value, std::uint64_t operations) const {
   const Reading spent = total();
-  Sample result{value, microseconds(spent.client + spent.server) / static_cast<double>(operations)};
+  Sample result{value,
+                in_microseconds(spent.client + spent.server) / static_cast<double>(operations)};
   if (server_) result.server_share = spent.server / spent.time;
   return result;
 }

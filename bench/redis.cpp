@@ -47,7 +47,7 @@ void require_keys(RedisConnection& connection, std::int64_t count) {
 }
 
 template <class Add, class Read>
-void load(std::uint16_t port, std::int64_t rows, Add add, Read read) {
+void fill_redis(std::uint16_t port, std::int64_t rows, Add add, Read read) {
   constexpr std::int64_t depth = 250;
   static_assert(population % depth == 0);
   RedisConnection connection(port, Waiting::poll);
@@ -167,7 +167,7 @@ void RedisServer::load_strings() const {
   const auto add = [](RedisConnection& connection, const Person& row) {
     connection.add({"SET", Decimal(row.id), PackedPerson(row).bytes()});
   };
-  load(port_, population, add, [](RedisConnection& connection) { connection.read_status(); });
+  fill_redis(port_, population, add, [](RedisConnection& connection) { connection.read_status(); });
 }
 
 void RedisServer::load_hashes(std::int64_t rows) const {
@@ -178,7 +178,7 @@ void RedisServer::load_hashes(std::int64_t rows) const {
                     Decimal(row.age), "score", std::string_view(score.data(), score.size()), "seen",
                     Decimal(row.seen.time_since_epoch().count()), "note", row.note});
   };
-  load(port_, rows, add, [](RedisConnection& connection) {
+  fill_redis(port_, rows, add, [](RedisConnection& connection) {
     require(connection.read_integer() == 6, "the peer lacks a field");
   });
 }

@@ -11,8 +11,8 @@ namespace tuplegrid::cli {
 namespace {
 
 constexpr std::chrono::seconds highlight_time(1);
-constexpr std::size_t gap = 2;
-constexpr std::size_t narrowest_text = 8;
+constexpr std::size_t column_gap = 2;
+constexpr std::size_t narrowest_column = 8;
 // The title, the state, the header, and the line that the cursor rests on.
 constexpr std::size_t other_lines = 4;
 
@@ -37,8 +37,9 @@ std::vector<std::size_t> fitting_widths(const std::vector<Field>& fields,
       widths[at] = std::max(widths[at], display_width(cells[at]));
     }
   }
-  for (std::size_t limit = columns; limit >= narrowest_text; --limit) {
-    if (std::accumulate(widths.begin(), widths.end(), gap * (widths.size() - 1)) < columns) break;
+  for (std::size_t limit = columns; limit >= narrowest_column; --limit) {
+    if (std::accumulate(widths.begin(), widths.end(), column_gap * (widths.size() - 1)) < columns)
+      break;
     for (std::size_t at = 0; at < widths.size(); ++at) {
       if (has_bytes(fields[at].type)) widths[at] = std::min(widths[at], limit);
     }
@@ -50,7 +51,7 @@ std::vector<std::size_t> fitting_widths(const std::vector<Field>& fields,
 std::string lay_out(const Cells& cells, const std::vector<Field>& fields,
                     const std::vector<std::size_t>& widths, std::size_t columns) {
   std::string line;
-  for (std::size_t at = 0, used = 0; at < cells.size(); used += widths[at++] + gap) {
+  for (std::size_t at = 0, used = 0; at < cells.size(); used += widths[at++] + column_gap) {
     if (used + widths[at] >= columns) return line + "…";
     std::string cell = cells[at];
     if (display_width(cell) > widths[at]) {
@@ -58,7 +59,7 @@ std::string lay_out(const Cells& cells, const std::vector<Field>& fields,
     }
     const std::string padding(widths[at] - std::min(widths[at], display_width(cell)), ' ');
     const bool is_number = fields[at].type == Type::integer || fields[at].type == Type::real;
-    line.append(is_number ? padding + cell : cell + padding).append(gap, ' ');
+    line.append(is_number ? padding + cell : cell + padding).append(column_gap, ' ');
   }
   return line;
 }

@@ -11,7 +11,7 @@ namespace {
 
 // What is taken is lost if it can't be written. So batches start at one entry, and double while
 // the output keeps working, up to about what a pipe holds.
-constexpr std::uint64_t bytes_a_batch = std::uint64_t{64} << 10;
+constexpr std::uint64_t bytes_a_take = std::uint64_t{64} << 10;
 // A table takes its widths from its first rows.
 constexpr std::uint64_t first_table_batch = 100;
 
@@ -48,7 +48,7 @@ Status take(const Arguments& arguments) {
     deliver(entries, printer);
     taken += entries.size();
     const std::uint64_t bytes_each = (printer.bytes_written() - bytes_before) / entries.size();
-    batch = std::min(2 * batch, 1 + bytes_a_batch / (1 + bytes_each));
+    batch = std::min(2 * batch, 1 + bytes_a_take / (1 + bytes_each));
   }
   if (taken > 0) return Status::ok;
   if (format == Format::table) say("There was nothing to take.");

@@ -6,7 +6,7 @@ namespace tuplegrid::engine {
 namespace {
 
 constexpr std::size_t first_page_bytes = 512;
-constexpr std::size_t page_bytes = std::size_t{16} << 10;
+constexpr std::size_t largest_page_bytes = std::size_t{16} << 10;
 
 struct Header {
   Version version;
@@ -39,7 +39,7 @@ void History::record(PartitionId partition, SpaceId space, const ValueChange& ch
 
 // The fullest partition gives way, so that one whose primary has died keeps what it has.
 void History::add_page(Part& part, std::size_t bytes) {
-  bytes = std::max(bytes, std::clamp(part.bytes, first_page_bytes, page_bytes));
+  bytes = std::max(bytes, std::clamp(part.bytes, first_page_bytes, largest_page_bytes));
   Buffer records;
   while (bytes_ > 0 && bytes_ + bytes > limit_bytes_) {
     const bool has_its_share = part.bytes > limit_bytes_ / 2;

@@ -15,7 +15,7 @@
 namespace tuplegrid::patterns {
 namespace {
 
-constexpr std::string_view kind = "blobs";
+constexpr std::string_view blobs_kind = "blobs";
 const std::string indexed_prefix = "property ";
 constexpr std::size_t max_name_bytes = 100;
 
@@ -50,7 +50,7 @@ Definition blob_definition(std::string_view name, const BlobOptions& options) {
         {indexed_prefix + property_name(property, ErrorCode::invalid_definition), type});
     indexes.push_back({{fields.back().name}});
   }
-  return define(kind, name, std::move(fields), {},
+  return define(blobs_kind, name, std::move(fields), {},
                 {.indexes = std::move(indexes),
                  .is_volatile = options.is_volatile,
                  .distribute_by = {lane_field.name},
@@ -111,14 +111,14 @@ BlobSpace::BlobSpace(const Grid& grid, std::string_view name, const BlobOptions&
 
 BlobSpace::BlobSpace(Space space, const Definition& definition)
     : space_(std::move(space)),
-      name_(definition.name.substr(kind.size() + 1)),
+      name_(definition.name.substr(blobs_kind.size() + 1)),
       options_(std::make_shared<BlobOptions>(options_in(definition))),
       browsers_(std::make_shared<BrowserPool<Entry>>()) {}
 
 std::vector<BlobSpace> BlobSpace::find(const Grid& grid, const BlobSearch& search) {
   Labels labels = search.labels;
-  if (!labels.emplace(pattern_label, kind).second) return {};
-  const std::string prefix = fmt::format("{}:", kind);
+  if (!labels.emplace(pattern_label, blobs_kind).second) return {};
+  const std::string prefix = fmt::format("{}:", blobs_kind);
   std::vector<BlobSpace> found;
   for (const SpaceInfo& info : grid.spaces(labels)) {
     const Definition& definition = info.definition;

@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t max_name_bytes = 255;
+constexpr std::size_t max_file_name_bytes = 255;
 // No key's file starts with a dot.
 constexpr const char* draft_name = ".draft";
 
@@ -62,7 +62,7 @@ class FolderStore final : public BackingStore {
 
   std::optional<Tuple> load(const Key& key) override {
     const std::string name = file_name(key);
-    if (name.size() > max_name_bytes) return std::nullopt;
+    if (name.size() > max_file_name_bytes) return std::nullopt;
     // A folder that is missing is a failure, not the absence of every key.
     const Descriptor folder = open_folder();
     const int number = openat(folder, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -91,7 +91,7 @@ class FolderStore final : public BackingStore {
   }
 
   void check(const Key& key) const override {
-    if (file_name(key).size() <= max_name_bytes) return;
+    if (file_name(key).size() <= max_file_name_bytes) return;
     throw Error(ErrorCode::too_large,
                 fmt::format("the key {:.40}… is too long for the name of a file", to_json(key)));
   }

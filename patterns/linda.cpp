@@ -20,7 +20,7 @@ namespace tuplegrid::patterns {
 namespace {
 
 constexpr std::size_t max_positions = 64;
-constexpr std::size_t max_name_bytes = 56;
+constexpr std::size_t max_space_name_bytes = 56;
 // Each slows every write to its bag.
 constexpr std::size_t max_indexes = 16;
 // In the order of Type.
@@ -210,9 +210,9 @@ class Linda::Bags {
  public:
   Bags(const Grid& grid, std::string_view name, const PatternOptions& options)
       : grid_(grid), name_(name), options_(options) {
-    if (!name.empty() && name.size() <= max_name_bytes) return;
+    if (!name.empty() && name.size() <= max_space_name_bytes) return;
     throw Error(ErrorCode::invalid_argument,
-                fmt::format("the name of a tuple space has 1 to {} bytes", max_name_bytes));
+                fmt::format("the name of a tuple space has 1 to {} bytes", max_space_name_bytes));
   }
 
   template <class Positions>

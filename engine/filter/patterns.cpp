@@ -28,7 +28,9 @@ char unmasked(char byte) {
   return byte == plain_underscore ? '_' : byte;
 }
 
-[[noreturn]] void fail(const std::string& reason) { throw Error(ErrorCode::filter_failed, reason); }
+[[noreturn]] void fail_match(const std::string& reason) {
+  throw Error(ErrorCode::filter_failed, reason);
+}
 
 // A piece is what lies between two %. Each has a fixed number of characters, so its leftmost
 // place is as good as any later one, and nothing is ever tried again.
@@ -41,7 +43,7 @@ class LikeSearch {
   bool skip(std::string_view piece) {
     std::string_view text = rest_;
     for (const char wanted : piece) {
-      if (steps_left_-- == 0) fail("a LIKE pattern is too costly for text this long");
+      if (steps_left_-- == 0) fail_match("a LIKE pattern is too costly for text this long");
       if (text.empty() || (wanted != '_' && unmasked(wanted) != text.front())) return false;
       text.remove_prefix(wanted == '_' ? first_characters(text, 1).size() : 1);
     }
@@ -76,7 +78,7 @@ class Regexp final : public Matcher {
  public:
   Regexp(std::string_view pattern, const RE2::Options& options)
       : compiled_(re2::StringPiece(pattern.data(), pattern.size()), options) {
-    if (!compiled_.ok()) fail(fmt::format("bad REGEXP: {}", excerpt(compiled_.error())));
+    if (!compiled_.ok()) fail_match(fmt::format("bad REGEXP: {}", excerpt(compiled_.error())));
   }
 
   Value test(ValueView value, std::size_t max_bytes) const override {
@@ -84,7 +86,7 @@ class Regexp final : public Matcher {
     const std::string_view text = value.bytes();
     if (text.size() * static_cast<std::size_t>(compiled_.ProgramSize()) >
         steps_a_byte * max_bytes) {
-      fail("a REGEXP is too costly for text this long");
+      fail_match("a REGEXP is too costly for text this long");
     }
     return RE2::PartialMatch(re2::StringPiece(text.data(), text.size()), compiled_) ? 1 : 0;
   }
@@ -96,12 +98,13 @@ class Regexp final : public Matcher {
 }  // namespace
 
 std::string apply_escape(std::string_view pattern, std::string_view escape) {
-  if (count_characters(escape) != 1) fail("ESCAPE takes exactly one character");
+  if (count_characters(escape) != 1) fail_match("ESCAPE takes exactly one character");
   std::string applied;
   while (!pattern.empty()) {
     const bool is_escaped = pattern.starts_with(escape);
     if (is_escaped) pattern.remove_prefix(escape.size());
-    if (pattern.empty()) fail("a LIKE pattern ends with its ESCAPE character; write that twice");
+    if (pattern.empty())
+      fail_match("a LIKE pattern ends with its ESCAPE character; write that twice");
     applied += is_escaped ? masked(pattern.front()) : pattern.front();
     pattern.remove_prefix(1);
   }
@@ -133,8 +136,8 @@ std::shared_ptr<const Matcher> compile_regexp(std::string_view pattern, std::siz
   // RE2 minds its budget only after parsing, where a class such as \pL takes kilobytes.
   const std::size_t longest = memory_bytes / 128;
   if (pattern.size() > longest) {
-    fail(fmt::format("a REGEXP of {} bytes is past this filter's limit of {}", pattern.size(),
-                     longest));
+    fail_match(fmt::format("a REGEXP of {} bytes is past this filter's limit of {}", pattern.size(),
+                           longest));
   }
   RE2::Options options;
   options.set_log_errors(false);

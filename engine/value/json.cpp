@@ -54,7 +54,7 @@ void append_on_one_line(std::string& out, std::string_view json) {
 }
 
 template <class... Arguments>
-[[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+[[noreturn]] void refuse_json(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw Error(ErrorCode::invalid_tuple, fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
@@ -65,7 +65,7 @@ std::string_view trimmed(std::string_view token) {
   return token;
 }
 
-Value read_number(ondemand::value json, std::string_view name, Type declared) {
+Value read_json_number(ondemand::value json, std::string_view name, Type declared) {
   const std::string_view token = trimmed(json.raw_json_token());
   const bool negative = token.starts_with('-');
   if (token.substr(negative ? 1 : 0) == infinity) {
@@ -74,23 +74,24 @@ Value read_number(ondemand::value json, std::string_view name, Type declared) {
   const bool whole = token.find_first_of(".eE") == std::string_view::npos;
   const Type type = whole && declared != Type::real ? Type::integer : Type::real;
   if (json.get_double().error() != simdjson::SUCCESS) {
-    refuse("{}: {:.40} is not a JSON number that a field can hold", quote_name(name), token);
+    refuse_json("{}: {:.40} is not a JSON number that a field can hold", quote_name(name), token);
   }
   if (auto number = from_text(type, token)) return std::move(*number);
-  refuse("{}: {:.40} doesn't fit {}", quote_name(name), token,
-         type == Type::integer ? "a 64-bit INTEGER" : "a DOUBLE exactly");
+  refuse_json("{}: {:.40} doesn't fit {}", quote_name(name), token,
+              type == Type::integer ? "a 64-bit INTEGER" : "a DOUBLE exactly");
 }
 
 Value read_string(std::string_view text, std::string_view name, Type declared) {
   if (declared != Type::blob && declared != Type::date && declared != Type::timestamp) return text;
   if (auto value = from_text(declared, text)) return std::move(*value);
-  refuse("{} is {}, and {:.40} is not in {}", quote_name(name), to_string(declared),
-         to_json(ValueView(text)), declared == Type::blob ? "base64" : "that form of ISO 8601");
+  refuse_json("{} is {}, and {:.40} is not in {}", quote_name(name), to_string(declared),
+              to_json(ValueView(text)),
+              declared == Type::blob ? "base64" : "that form of ISO 8601");
 }
 
 Value read_embedded(ondemand::value json, std::string_view name) {
   auto value = from_text(Type::json, trimmed(simdjson::to_json_string(json).value()));
-  if (!value) refuse("{} is not valid JSON", quote_name(name));
+  if (!value) refuse_json("{} is not valid JSON", quote_name(name));
   return std::move(*value);
 }
 
@@ -107,7 +108,7 @@ Value read_value(ondemand::value json, std::string_view name, const Field& decla
     case ondemand::json_type::boolean:
       return json.get_bool().value();
     case ondemand::json_type::number:
-      return read_number(json, name, declared.type);
+      return read_json_number(json, name, declared.type);
     case ondemand::json_type::string:
       return read_string(json.get_string().value(), name, declared.type);
     default:
@@ -126,23 +127,23 @@ const Field& find_field(const Definition& definition, std::string_view name, std
 
 Tuple read_object(ondemand::document& document, const Definition& definition) {
   if (document.type().value() != ondemand::json_type::object) {
-    refuse(R"(a tuple is a JSON object, such as {{"id": 1}})");
+    refuse_json(R"(a tuple is a JSON object, such as {{"id": 1}})");
   }
   Tuple tuple;
   for (auto member : document.get_object()) {
     const std::string_view name = member.unescaped_key().value();
     const std::size_t count = tuple.size();
-    if (count > max_fields) refuse("a tuple has at most {} fields", max_fields);
+    if (count > max_fields) refuse_json("a tuple has at most {} fields", max_fields);
     const Field& declared = find_field(definition, name, count);
     const Value value = read_value(member.value().value(), name, declared);
     if (declared.type != Type::null && !value.is_null() && value.type() != declared.type) {
-      refuse("{} is {}, and {:.40} is {}", quote_name(declared.name), to_string(declared.type),
-             to_json(value), to_string(value.type()));
+      refuse_json("{} is {}, and {:.40} is {}", quote_name(declared.name), to_string(declared.type),
+                  to_json(value), to_string(value.type()));
     }
-    if (tuple.set(name, value).size() == count) refuse("{} is given twice", quote_name(name));
+    if (tuple.set(name, value).size() == count) refuse_json("{} is given twice", quote_name(name));
   }
   if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-    refuse("there is more after the JSON object");
+    refuse_json("there is more after the JSON object");
   }
   return tuple;
 }
@@ -224,7 +225,7 @@ Tuple from_json(std::string_view json, const Definition& definition) {
     ondemand::document document = (json.size() > kept_bytes ? large : kept).iterate(padded);
     return read_object(document, definition);
   } catch (const simdjson::simdjson_error& error) {
-    refuse("not valid JSON: {}", error.what());
+    refuse_json("not valid JSON: {}", error.what());
   }
 }
 

@@ -102,7 +102,7 @@ TEST_P(LostClients, AreToldOnceAndGoOnWithANewSession) {
   RelayedClient client(deployment->address(), short_session);
   const std::uint64_t former = client.grid.session_id();
   Browser reader = client.items.get_browser();
-  Browser snapshot = client.items.take_browser({}, {.scope = TimeScope::snapshot});
+  Browser of_snapshot = client.items.take_browser({}, {.scope = TimeScope::snapshot});
   Browser taker = client.items.take_browser("id = 1");
   EventBrowser events = client.items.event_browser();
   Mirror mirror;
@@ -116,7 +116,7 @@ TEST_P(LostClients, AreToldOnceAndGoOnWithANewSession) {
   EXPECT_NE(client.grid.session_id(), former);
   client.items.put(Item{7});
   EXPECT_ERROR(session_lost, "", reader.next(no_wait));
-  EXPECT_ERROR(session_lost, "", snapshot.next());
+  EXPECT_ERROR(session_lost, "", of_snapshot.next());
   EXPECT_EQ(id_of(taker.next(no_wait)), 1);
   EXPECT_TRUE(mirror.catches_up(events, items));
   EXPECT_EQ(mirror.resets(), 1);

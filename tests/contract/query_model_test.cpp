@@ -6,12 +6,12 @@ namespace {
 
 CONTRACT_SUITE(QueryModel);
 
-const std::vector<Index> indexes = {{{"size"}},
-                                    {{"weight"}},
-                                    {{"colour", "size"}},
-                                    {{"size"}, IndexKind::hash},
-                                    {{"colour"}, IndexKind::hash},
-                                    {{"weight", "colour"}, IndexKind::hash}};
+const std::vector<Index> all_indexes = {{{"size"}},
+                                        {{"weight"}},
+                                        {{"colour", "size"}},
+                                        {{"size"}, IndexKind::hash},
+                                        {{"colour"}, IndexKind::hash},
+                                        {{"weight", "colour"}, IndexKind::hash}};
 
 void check_random_query(const Space& space, const Model& model, Random& random) {
   const Condition condition = random_condition(random);
@@ -40,7 +40,7 @@ void check_random_query(const Space& space, const Model& model, Random& random) 
 }
 
 TEST_P(QueryModel, AgreesWithScansAndWithIndexesBetweenWrites) {
-  const Space indexed = grid.create("indexed", item_fields, {.indexes = indexes});
+  const Space indexed = grid.create("indexed", item_fields, {.indexes = all_indexes});
   for (const Space& space : {items, indexed}) {
     Random random;
     Model model;
@@ -61,9 +61,9 @@ TEST_P(QueryModel, AgreesWithIndexesThatWereBuiltUnderWrites) {
   model.fill(items, random, 1, 6000);
   Background builder([&] {
     const Grid other = deployment->connect();
-    for (const Index& index : indexes) other.alter("items", {.add_indexes = {index}});
-    other.alter("items", {.drop_indexes = indexes});
-    for (const Index& index : indexes) other.alter("items", {.add_indexes = {index}});
+    for (const Index& index : all_indexes) other.alter("items", {.add_indexes = {index}});
+    other.alter("items", {.drop_indexes = all_indexes});
+    for (const Index& index : all_indexes) other.alter("items", {.add_indexes = {index}});
   });
   for (int round = 1; builder.is_waiting(0s); ++round) {
     model.churn(items, random, 7000, 50);

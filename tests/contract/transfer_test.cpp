@@ -10,14 +10,15 @@ constexpr int movers = 3;
 constexpr int transfers = 60;
 
 /// Runs the work in a transaction, and tells whether that committed.
-bool attempt(const Grid& session, bool pessimistic, const std::function<void(Transaction&)>& work) {
+bool attempt(const Grid& session, bool is_pessimistic,
+             const std::function<void(Transaction&)>& work) {
   try {
-    Transaction transaction = session.transaction({.pessimistic = pessimistic});
+    Transaction transaction = session.transaction({.pessimistic = is_pessimistic});
     work(transaction);
     transaction.commit();
     return true;
   } catch (const Error& error) {
-    if (error.code() != (pessimistic ? ErrorCode::locked : ErrorCode::conflict)) throw;
+    if (error.code() != (is_pessimistic ? ErrorCode::locked : ErrorCode::conflict)) throw;
     return false;
   }
 }
@@ -29,9 +30,9 @@ struct Bank {
   const Space& space_of(Id account) const { return spaces[account % 2]; }
 
   /// Empty unless its transaction committed.
-  std::optional<std::int64_t> audit(bool pessimistic) const {
+  std::optional<std::int64_t> audit(bool is_pessimistic) const {
     std::int64_t sum = 0;
-    const bool committed = attempt(session, pessimistic, [&](Transaction& transaction) {
+    const bool committed = attempt(session, is_pessimistic, [&](Transaction& transaction) {
       for (const Id id : from_to(1, accounts))
         sum += *item_of(transaction.get(space_of(id), id)).size;
     });
@@ -72,7 +73,7 @@ void run_bank(Deployment& deployment, const std::function<bool(Random&)>& is_pes
       ++done;
     }
   });
-  for (const bool pessimistic : {false, true}) EXPECT_EQ(bank.audit(pessimistic), total);
+  for (const bool locks : {false, true}) EXPECT_EQ(bank.audit(locks), total);
   for (const Id id : from_to(1, accounts)) {
     EXPECT_EQ(item_of(bank.space_of(id).get(id)).size, expected[id].load()) << id;
   }

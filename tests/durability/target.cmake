@@ -1,6 +1,4 @@
-tuplegrid_test(durability tuplegrid_member SQLite::SQLite3)
-target_sources(durability_test PRIVATE contract/contract.cpp contract/mirror.cpp
-                                       contract/waiting.cpp)
+tuplegrid_test(durability contract_fixture SQLite::SQLite3)
 target_precompile_headers(durability_test PRIVATE durability/durability.h)
 target_compile_definitions(durability_test PRIVATE
                            TUPLEGRID_PROGRAM="$<TARGET_FILE:tuplegrid_program>"
