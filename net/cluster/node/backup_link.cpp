@@ -68,8 +68,9 @@ void BackupLink::begin_copy() {
       if (copying_[lock.partition]) add_lock(stream_, id, key, lock);
     }
   }
+  // The walk waits for the claim's acknowledgement. A member that has died stays in the plan until
+  // its lease ends, and a small copy would be over at once, and have commits wait for it.
   walk_ = {};
-  node_.shard->scheduler().later(copier_);
 }
 
 void BackupLink::copy_slice() {
