@@ -35,8 +35,8 @@ function(tuplegrid_pytest folder)
 endfunction()
 
 tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
-tuplegrid_pytest(http "TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid"
-                 "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
+set(deployments ${CMAKE_CURRENT_SOURCE_DIR}/cli:${CMAKE_CURRENT_SOURCE_DIR}/cluster)
+tuplegrid_pytest(http TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid PYTHONPATH=${deployments})
 include(cluster/target.cmake)
 tuplegrid_pytest(layering CXX=${CMAKE_CXX_COMPILER})
 # The tests of packages build this themselves. The target tells clang-tidy how.
@@ -44,7 +44,7 @@ add_library(main_job OBJECT EXCLUDE_FROM_ALL packages/main_job.cpp)
 target_link_libraries(main_job PRIVATE tuplegrid::patterns)
 tuplegrid_pytest(packages TUPLEGRID_BUILD=${PROJECT_BINARY_DIR})
 if(TUPLEGRID_PYTHON)
-  tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python:${deployments})
   tuplegrid_pytest(docs TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid CXX=${CMAKE_CXX_COMPILER}
                    PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
 endif()
