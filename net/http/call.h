@@ -45,6 +45,13 @@ struct Call {
     return options.milliseconds("timeout_ms", no_wait, longest_wait).value_or(no_wait);
   }
 
+  /// Has one of the waiters go on with the request, if that has a timeout.
+  void run_where_it_may_wait(void (*handle)(const Call&)) const {
+    if (timeout() == no_wait) return handle(*this);
+    services.waiters.post(
+        [call = *this, handle] { attempt(*call.exchange, [&] { handle(call); }); });
+  }
+
   void answer(const Tuple& members) const { exchange->respond({200, to_json(members) + '\n'}); }
   void answer_nothing() const { exchange->respond({204}); }
 };

@@ -84,6 +84,20 @@ void run_one(const Call& call, Batch& batch, Refusal (*if_nothing)()) {
   });
 }
 
+// A wait for a key can't be ended, so it goes in slices, lest it outlast its client by an hour.
+void await_entry(const Call& call) {
+  using Clock = std::chrono::steady_clock;
+  constexpr Duration slice = std::chrono::seconds(1);
+  const Place place(call);
+  const auto deadline = Clock::now() + call.timeout();
+  while (!call.exchange->departure().stop_requested()) {
+    const Duration left = deadline - Clock::now();
+    const auto entry = place.space.get(place.key, std::clamp(left, no_wait, slice));
+    if (entry) return call.answer(describe_entry(*entry));
+    if (left <= slice) throw no_such_entry();
+  }
+}
+
 /// Sends a query's entries at the client's pace, and holds a thread only while it fills a part.
 class QueryAnswer : public std::enable_shared_from_this<QueryAnswer> {
  public:
@@ -172,8 +186,9 @@ void put_entries(const Call& call) {
 }
 
 void get_entry(const Call& call) {
+  if (call.timeout() != no_wait) return call.run_where_it_may_wait(await_entry);
   const Place place(call);
-  run_one(call, place.space.batch().get(place.key, call.timeout()), no_such_entry);
+  run_one(call, place.space.batch().get(place.key), no_such_entry);
 }
 
 void put_entry(const Call& call) {

@@ -12,6 +12,9 @@ namespace tuplegrid::http {
 
 using Headers = std::map<std::string, std::string, std::less<>>;
 
+/// The largest tuple, in base64, with room to spare.
+inline constexpr std::size_t max_body_bytes = std::size_t{96} << 20;
+
 struct Request {
   std::string method;
   /// Both still percent-encoded.
@@ -19,6 +22,7 @@ struct Request {
   std::string query;
   /// Their names are in lower case. One that was repeated has its values joined by commas.
   Headers headers;
+  /// One that is too large is cut off just past the limit.
   std::string body;
 
   std::optional<std::string_view> header(std::string_view name) const {

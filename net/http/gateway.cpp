@@ -110,6 +110,8 @@ std::optional<Response> find_asset(const Request& request) {
 
 void run(const Route& route, Call& call) {
   const Request& request = call.exchange->request;
+  // While the grid is slow to answer, pollers give up and ask again.
+  if (request.method == "GET" && call.exchange->departure().stop_requested()) return;
   call.options = Options::of_query(request.query, route.in_query);
   if (!route.in_body.empty()) call.options = Options::of_json(request.body, route.in_body);
   route.handle(call);
@@ -165,6 +167,10 @@ class Gateway::Router {
     services_.traffic.follow(*exchange, "", "");
     attempt(*call.exchange, [&] {
       admission_.admit(*exchange);
+      if (exchange->request.body.size() > max_body_bytes) {
+        throw Error(ErrorCode::too_large,
+                    fmt::format("a request's body has at most {} MiB", max_body_bytes >> 20));
+      }
       if (exchange->request.method == "OPTIONS") return call.answer_nothing();
       if (auto asset = find_asset(exchange->request)) return exchange->respond(std::move(*asset));
       const Route& route = find_route(call);

@@ -10,6 +10,9 @@
 namespace tuplegrid::http {
 namespace {
 
+// Each takes far more memory than its least text, "{},".
+constexpr std::size_t max_elements = 1'000'000;
+
 void require_known(std::string_view name, std::string_view known) {
   const std::vector<std::string_view> names = split(known, ' ');
   if (!name.empty() && std::ranges::find(names, name) != names.end()) return;
@@ -61,6 +64,10 @@ std::vector<std::string_view> json_elements(std::string_view json, std::string_v
   try {
     simdjson::ondemand::document document = parser.iterate(padded);
     for (simdjson::ondemand::value element : document.get_array()) {
+      if (elements.size() == max_elements) {
+        throw Error(ErrorCode::too_large,
+                    fmt::format("the array in {} has over {} elements", name, max_elements));
+      }
       const std::string_view text = simdjson::to_json_string(element);
       elements.push_back(json.substr(text.data() - padded.data(), text.size()));
     }

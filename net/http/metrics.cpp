@@ -147,7 +147,9 @@ void add_replication(Exposition& out, const GridStatus& status) {
 void add_grid(Exposition& out, const Grid& grid) {
   bool has_failed = false;
   try {
-    add_replication(out, grid.status());
+    const GridStatus status = grid.status();
+    add_replication(out, status);
+    require_every_partition(status);
     add_spaces(out, grid.spaces());
   } catch (const Error&) {
     has_failed = true;
@@ -176,7 +178,7 @@ void add_gateway(Exposition& out, const Services& services) {
       .add(services.transport.connections());
   out.gauge("tuplegrid_http_event_streams", "Streams, with those that wait to be resumed.")
       .add(services.streams.size());
-  out.gauge("tuplegrid_http_waiting_requests", "Takes and locks that wait for an entry.")
+  out.gauge("tuplegrid_http_waiting_requests", "Gets, takes and locks that wait for an entry.")
       .add(services.waiters.unfinished());
 }
 
@@ -227,11 +229,7 @@ void report_metrics(const Call& call) {
 void report_readiness(const Call& call) {
   const auto failure = call.services.server.statistics({.ages = false}).disk_failure;
   if (failure) throw Error(ErrorCode::disk_failed, *failure);
-  for (const GroupStatus& group : call.services.grid.status().groups) {
-    if (group.unavailable == 0) continue;
-    throw Error(ErrorCode::unavailable, fmt::format("{} partitions of the group {} are unavailable",
-                                                    group.unavailable, group.name));
-  }
+  require_every_partition(call.services.grid.status());
   call.answer({{"status", "ok"}});
 }
 

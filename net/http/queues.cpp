@@ -43,11 +43,6 @@ void lock(const Call& call) {
   call.answer({{"entries", json_array(jobs)}});
 }
 
-void run_where_it_may_wait(const Call& call, void (*handle)(const Call&)) {
-  if (call.timeout() == no_wait) return handle(call);
-  call.services.waiters.post([call, handle] { attempt(*call.exchange, [&] { handle(call); }); });
-}
-
 void end_lock(const Call& call, const std::function<void(Lock&)>& step) {
   call.services.locks.end(call.subject(), step);
   call.answer_nothing();
@@ -55,8 +50,8 @@ void end_lock(const Call& call, const std::function<void(Lock&)>& step) {
 
 }  // namespace
 
-void take_entries(const Call& call) { run_where_it_may_wait(call, take); }
-void lock_entries(const Call& call) { run_where_it_may_wait(call, lock); }
+void take_entries(const Call& call) { call.run_where_it_may_wait(take); }
+void lock_entries(const Call& call) { call.run_where_it_may_wait(lock); }
 
 void complete_lock(const Call& call) {
   const auto tuples = call.options.value("tuples", Type::json);

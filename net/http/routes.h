@@ -6,6 +6,10 @@
 
 namespace tuplegrid::http {
 
+/// Throws `unavailable` if a partition is. Counting the spaces' entries would find that out only
+/// after a timeout, and whoever polls for them gives up sooner.
+void require_every_partition(const GridStatus& status);
+
 void list_spaces(const Call& call);
 void create_space(const Call& call);
 void show_space(const Call& call);

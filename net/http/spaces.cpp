@@ -133,7 +133,16 @@ void answer_with_space(const Call& call, const std::string& name) {
 
 }  // namespace
 
+void require_every_partition(const GridStatus& status) {
+  for (const GroupStatus& group : status.groups) {
+    if (group.unavailable == 0) continue;
+    throw Error(ErrorCode::unavailable, fmt::format("{} partitions of the group {} are unavailable",
+                                                    group.unavailable, group.name));
+  }
+}
+
 void list_spaces(const Call& call) {
+  require_every_partition(call.services.grid.status());
   call.answer({{"spaces", json_array(call.services.grid.spaces(), describe_space)}});
 }
 

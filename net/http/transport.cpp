@@ -19,8 +19,24 @@ namespace {
 using asio::ip::tcp;
 using namespace std::chrono_literals;
 
-// The largest tuple, in base64, with room to spare.
-constexpr std::size_t max_body_bytes = std::size_t{96} << 20;
+// RESTinio's own limit would close the connection without a word. These callbacks keep a body up to
+// its first byte too many and pass over the rest, which must never be read as another request.
+http_parser_settings parser_settings() {
+  using restinio::impl::http_parser_ctx_t;
+  auto settings = restinio::impl::create_parser_settings<restinio::default_http_methods_t>();
+  // The usual two set memory aside for what is announced, and for each chunk.
+  settings.on_chunk_header = nullptr;
+  settings.on_headers_complete = [](http_parser* parser) {
+    static_cast<http_parser_ctx_t*>(parser->data)->m_leading_headers_completed = true;
+    return 0;
+  };
+  settings.on_body = [](http_parser* parser, const char* bytes, std::size_t size) {
+    const std::size_t kept = static_cast<http_parser_ctx_t*>(parser->data)->m_body.size();
+    return restinio::impl::restinio_body_cb(parser, bytes,
+                                            std::min(size, max_body_bytes + 1 - kept));
+  };
+  return settings;
+}
 
 Request read_request(const restinio::request_t& received) {
   const restinio::http_request_header_t& head = received.header();
@@ -158,8 +174,6 @@ class Transport::Loop {
         .read_next_http_message_timelimit(2min)
         .handle_request_timeout(std::chrono::days(365))
         .write_http_response_timelimit(1min)
-        .incoming_http_msg_limits(
-            restinio::incoming_http_msg_limits_t().max_body_size(max_body_bytes))
         .connection_state_listener(std::make_shared<StateListener>(
             // It is told in the middle of a read or a write, which must not lose its handles.
             [this](auto id) { asio::post(context_, [this, id] { forget(id); }); }))
@@ -168,8 +182,7 @@ class Transport::Loop {
           return restinio::request_accepted();
         });
     auto shared = std::make_shared<restinio::impl::connection_settings_t<Traits>>(
-        std::move(settings),
-        restinio::impl::create_parser_settings<Traits::http_methods_mapper_t>(),
+        std::move(settings), parser_settings(),
         std::make_shared<restinio::asio_timer_manager_t>(context_, 5s));
     factory_.emplace(std::move(shared), std::make_unique<restinio::socket_options_setter_t>(
                                             [](restinio::socket_options_t& /*options*/) {}));

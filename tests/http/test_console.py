@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from deployment import Cluster, wait_for
 from program import PATIENCE
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
@@ -158,6 +159,34 @@ def test_members_show_with_their_partitions(web, numbers, page):
     assert len(page.each(".partitions i")) == 512
     page.press("]")
     page.expect("#count", "3 rows")
+
+
+def test_a_cluster_shows_its_members_and_what_it_has_lost(page, tmp_path):
+    def figure(name):
+        return web.metrics().get(f'group_{name}{{group="default"}}')
+
+    with Cluster(tmp_path) as cluster, WebServer("--memory", *cluster.flags) as web:
+        others = [cluster.add("--memory") for _ in range(2)]
+        web.run("group", "default", "--backups", "0")
+        wait_for(lambda: figure("seeders") == 3)
+        web.create("numbers", "n INTEGER PRIMARY KEY", ({"n": n} for n in range(99)), volatile=True)
+        page.open(web)
+        page.expect("#count", "99 rows")
+        page.click("#members-link")
+        page.wait(lambda: sorted(page.each("#members .number")) == [*"000", "170", "171", "171"])
+        addresses = {web.address, *(member.address for member in others)}
+        assert set(page.each("#members .dot")) == addresses
+        web.ok("GET", "/readyz")
+
+        share = web.metrics()[f'member_partitions{{member="{others[0].address}",role="primary"}}']
+        others[0].kill()
+        wait_for(lambda: web.ask("GET", "/readyz")[0] == 503)
+        assert figure("partitions_unavailable") == share
+        assert web.metrics()["grid_unreachable"] == 1
+        page.wait(lambda: len(page.each(".partitions .bad")) == share)
+        page.press("]")
+        page.wait(lambda: "partitions of the group default are" in page.each("#away")[0])
+        page.expect("#state", "stale")
 
 
 def test_the_demo_leads_to_the_console(web, page):

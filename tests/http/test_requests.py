@@ -168,6 +168,24 @@ def test_pipelined_requests_take_effect_in_order(web, numbers):
             assert answers.through('"') == f'{n}"'
 
 
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_body_over_the_limit_is_refused_and_the_connection_goes_on(web, numbers, is_chunked):
+    parts = [b'{"n": 4}', *[b" " * 2**20] * 97]
+    headers = {} if is_chunked else {"Content-Length": sum(map(len, parts))}
+    connection = web.send("GET", "/healthz")
+    connection.getresponse().read()
+    connection.request("POST", f"{numbers}/entries", parts, headers)
+    response = connection.getresponse()
+    assert (response.status, json.load(response)["error"]["code"]) == (413, "too_large")
+    connection.request("POST", f"{numbers}/count", [b'{"filter": ', b'"n > 1"}'])
+    assert json.load(connection.getresponse()) == {"count": 2}
+
+
+def test_an_array_over_the_limit_is_refused(web, numbers):
+    body = b"[" + b"{}," * 1_000_000 + b"{}]"
+    assert web.error("POST", f"{numbers}/entries", body) == (413, "too_large")
+
+
 def waiting(web):
     return web.metrics()["http_waiting_requests"]
 
@@ -176,7 +194,7 @@ def test_waits_end_with_what_is_put_and_hold_nothing_else_up(web, numbers):
     wish = {"filter": "n >= 100", "timeout_ms": 60_000}
     takers = [web.send("POST", f"{numbers}/take", wish) for _ in range(40)]
     getter = web.send("GET", f"{numbers}/entries/99", timeout_ms=60_000)
-    wait_until(lambda: waiting(web) == 40)
+    wait_until(lambda: waiting(web) == 41)
     web.ok("POST", f"{numbers}/entries", [{"n": n} for n in range(99, 140)])
     taken = sorted(keys(json.load(taker.getresponse())) for taker in takers)
     assert taken == [[n] for n in range(100, 140)]
@@ -193,6 +211,15 @@ def test_a_client_that_left_is_given_nothing(web, numbers, verb):
     wait_until(lambda: waiting(web) == 0)
     web.ok("PUT", f"{numbers}/entries/9", {})
     assert web.ok("GET", numbers)["ready"] == 4
+
+
+def test_a_wait_for_a_key_ends_with_its_timeout_or_its_client(web, numbers):
+    assert web.error("GET", f"{numbers}/entries/9", timeout_ms=1) == (404, "no_such_entry")
+    wait_until(lambda: waiting(web) == 0)
+    waiter = web.send("GET", f"{numbers}/entries/9", timeout_ms=3_600_000)
+    wait_until(lambda: waiting(web) == 1)
+    waiter.close()
+    wait_until(lambda: waiting(web) == 0)
 
 
 def test_a_server_that_ends_tells_those_who_wait(web, numbers):

@@ -13,7 +13,8 @@ const membersLink = byId("members-link").hash;
 const spaceView = new SpaceView();
 let spaces = new Map();
 let samplesBySpace = new Map();
-let isAway = false;
+/** Why the last poll failed, if it did. */
+let failure = null;
 
 function sample(space, time) {
   const samples = (samplesBySpace.get(space.name) ?? []).filter(
@@ -58,10 +59,12 @@ function show() {
   const showsMembers = location.hash === membersLink;
   const { name, filter } = readAddress();
   const space = showsMembers ? undefined : name ? spaces.get(name) : spaces.values().next().value;
+  const isAway = failure !== null;
   byId("away").hidden = !isAway;
+  if (isAway) setText(byId("away"), `${failure}. What you see may be out of date.`);
   byId("members-view").hidden = !showsMembers;
   byId("space-view").hidden = !space;
-  byId("empty-view").hidden = showsMembers || Boolean(space);
+  byId("empty-view").hidden = showsMembers || Boolean(space) || isAway;
   setText(
     byId("empty-title"),
     name ? `There is no space named ${name}` : "There are no spaces yet",
@@ -77,15 +80,21 @@ function show() {
 
 async function refresh() {
   const options = { signal: AbortSignal.timeout(patience) };
+  let hasMembers = false;
   try {
-    if (location.hash === membersLink) showMembers(await ask("v1/members", options));
+    if (location.hash === membersLink) {
+      showMembers(await ask("v1/members", options));
+      hasMembers = true;
+    }
     const answer = await ask("v1/spaces", options);
     const time = performance.now() / 1000;
     spaces = new Map(answer.spaces.map((space) => [space.name, space]));
     samplesBySpace = new Map(answer.spaces.map((space) => [space.name, sample(space, time)]));
-    isAway = false;
-  } catch {
-    isAway = true;
+    failure = null;
+  } catch (error) {
+    // The members are current even while the spaces can't be counted, and show why.
+    if (hasMembers) failure = null;
+    else failure = typeof error.code === "string" ? error.message : "The server doesn't answer";
   }
   show();
 }
