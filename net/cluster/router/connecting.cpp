@@ -53,7 +53,7 @@ void Router::tick() {
     keep_contacts();
   }
   wake_by(next_beat_);
-  const bool needs_scouts = home(true) == nullptr;
+  const bool needs_scouts = lacks_a_home();
   bool has_lost_some = false;
   for (auto& [name, contact] : contacts_) {
     if (contact.state == State::up ||
@@ -130,6 +130,7 @@ void Router::on_own_reply(Contact& from, const Reply& reply) {
   if (reply.number != opening_number) return;
   from.state = State::up;
   from.pause = {};
+  has_had_a_home_ |= from.name == home_;
   advance_all();
 }
 
@@ -139,7 +140,7 @@ void Router::learn(Contact& from, const Reply& reply) {
   const bool is_scout = from.is_scout();
   if (is_scout) {
     lose(from, {});
-    if (home(true) == nullptr && (home_.member == 0 || contacts_.at(home_).state == State::down)) {
+    if (lacks_a_home() && (home_.member == 0 || contacts_.at(home_).state == State::down)) {
       home_ = {from.name.group, reply.count, 0};
       contacts_.try_emplace(home_, Contact{home_, from.address});
     }

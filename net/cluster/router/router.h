@@ -78,12 +78,15 @@ class Router final : Switchboard {
   void beat(bool counts_silence);
   void wake_by(engine::Time time);
   Duration patience() const;
+  /// Any member will do, but only after the one that the client connected to has answered.
+  bool lacks_a_home() { return home(has_had_a_home_) == nullptr; }
 
   Wires& wires_;
   Duration timeout_;
   engine::SessionId session_;
   Routes routes_;
   NodeName home_;
+  bool has_had_a_home_ = false;
   std::uint64_t home_losses_ = 0;
   std::string last_trouble_;
   std::map<NodeName, Contact> contacts_;
