@@ -74,6 +74,18 @@ void SpaceStore::set_lock(const KeyRef& key, const LockState& lock) {
     set_locked(*stored, true);
 }
 
+std::vector<const SpaceStore::Locks::value_type*> SpaceStore::locks_in(
+    const PartitionSet& partitions) const {
+  std::vector<const Locks::value_type*> found;
+  for (const auto& lock : locks_) {
+    if (partitions[lock.second.partition]) found.push_back(&lock);
+  }
+  std::ranges::sort(found, {}, [](const auto* lock) {
+    return std::pair(lock->second.token, lock->second.partition);
+  });
+  return found;
+}
+
 void SpaceStore::forget_locks(const PartitionSet& partitions) {
   absl::erase_if(locks_, [&](const auto& lock) {
     if (!partitions[lock.second.partition]) return false;

@@ -66,6 +66,9 @@ class SpaceStore {
   using Locks = absl::flat_hash_map<OwnKey, LockState, OwnKey::Hash, OwnKey::Equal>;
   const Locks& locks() const { return locks_; }
 
+  /// Those in these partitions, oldest first, which unlike the map's order is the same in each run.
+  std::vector<const Locks::value_type*> locks_in(const PartitionSet& partitions) const;
+
   /// In the partitions that are led.
   std::size_t locked_entries() const;
 

@@ -198,7 +198,7 @@ void KeyRequests::resume(const ReplySink& sink) {
 }
 
 void KeyRequests::give_up(const engine::PartitionSet& lost) {
-  absl::erase_if(parked_, [&](auto& item) {
+  std::erase_if(parked_, [&](auto& item) {
     if (!lost[decode(item.second.front().encoded, space_.schema()).partition]) return false;
     for (const Parked& parked : item.second) {
       Caller& caller = parked.request->caller;
@@ -220,7 +220,7 @@ void KeyRequests::abort(const CallerTest& test, const Error& why) {
       if (--request.waiting == 0) space_.reply(request.caller, Reply::of(why));
       return true;
     });
-    queue->second.empty() ? parked_.erase(queue++) : void(++queue);
+    queue = queue->second.empty() ? parked_.erase(queue) : std::next(queue);
   }
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <absl/container/node_hash_map.h>
-
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -68,7 +67,8 @@ class KeyRequests {
 
   ServedSpace& space_;
   KeyExecutor executor_;
-  absl::node_hash_map<std::string, Queue> parked_;
+  /// In order, so that a simulation repeats.
+  std::map<std::string, Queue> parked_;
   std::vector<KeyedOperation> operations_;
   engine::Buffer outcomes_;
 };

@@ -28,9 +28,7 @@ void LockKeeper::set_lease(const engine::KeyRef& key, Duration lease) {
 }
 
 void LockKeeper::watch_leases(const engine::PartitionSet& partitions) {
-  for (const auto& [key, lock] : space_.data().locks()) {
-    if (partitions[lock.partition]) watch_lease(key);
-  }
+  for (const auto* lock : space_.data().locks_in(partitions)) watch_lease(lock->first);
 }
 
 void LockKeeper::watch_lease(const engine::KeyRef& key) {

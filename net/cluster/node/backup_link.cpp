@@ -64,9 +64,8 @@ void BackupLink::begin_copy() {
     if (copying_[result.partition]) stream_.add_result(origin, result);
   });
   for (const auto& [id, space] : node_.store().spaces()) {
-    for (const auto& [key, lock] : space->locks()) {
-      if (copying_[lock.partition]) add_lock(stream_, id, key, lock);
-    }
+    for (const auto* lock : space->locks_in(copying_))
+      add_lock(stream_, id, lock->first, lock->second);
   }
   // The walk waits for the claim's acknowledgement. A member that has died stays in the plan until
   // its lease ends, and a small copy would be over at once, and have commits wait for it.
