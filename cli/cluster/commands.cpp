@@ -130,14 +130,13 @@ Examples:
 }
 
 Command cluster_command() {
-  return {
-      "cluster", "Run a trial cluster, or rebuild a cluster's records in etcd",
-      with_etcd_settings(
-          {{"ACTION", "up or rebuild"},
-           {"[DIR]...", "rebuild: the data folder of every member"},
-           {"--members N", "up: how many (default: 3)"},
-           {"--listen HOST:PORT", "up: the first one's address (default: 127.0.0.1:7433)"}}),
-      R"(up runs etcd, from $PATH, and members on loopback, and prints their addresses.
+  return {"cluster", "Run a trial cluster, or rebuild a cluster's records in etcd",
+          with_etcd_settings(
+              {{"ACTION", "up or rebuild"},
+               {"[DIR]...", "rebuild: the data folder of every member"},
+               {"--members N", "up: how many (default: 3)"},
+               {"--listen HOST:PORT", "up: the first one's address (default: 127.0.0.1:7433)"}}),
+          R"(up runs etcd, from $PATH, and members on loopback, and prints their addresses.
 Ctrl-C ends them and removes their data.
 
 rebuild is for an etcd that has lost the grid. Stop all members first. In place of a data folder,
@@ -146,7 +145,7 @@ one with a copy of its file `cluster` will do.
 Examples:
   tuplegrid cluster up --members 3
   tuplegrid cluster rebuild --etcd http://127.0.0.1:2379 --grid shop a-data b-data c-data)",
-      run_action};
+          run_action};
 }
 
 }  // namespace tuplegrid::cli
