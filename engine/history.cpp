@@ -35,6 +35,10 @@ void History::record(PartitionId partition, SpaceId space, const ValueChange& ch
                           !after.empty()});
   page.records.append(before);
   page.records.append(after);
+  // The partition's next record comes much later, and would wait for each of these lines.
+  const std::size_t end = std::min(page.records.size() + std::min<std::size_t>(bytes, 448) + 64,
+                                   page.records.capacity());
+  for (std::size_t at = page.records.size(); at < end; at += 64) prefetch(page.records.data() + at);
 }
 
 // The fullest partition gives way, so that one whose primary has died keeps what it has.

@@ -37,6 +37,18 @@ void Store::find_keys(std::span<Effect> effects) const {
   }
 }
 
+void Store::prefetch_slots(std::span<const Effect> effects) const {
+  for (const Effect& effect : effects) {
+    if (const SpaceStore* space = find(effect.space)) space->table().prefetch_slot(effect.key);
+  }
+}
+
+void Store::prefetch_rows(std::span<const Effect> effects) const {
+  for (const Effect& effect : effects) {
+    if (const SpaceStore* space = find(effect.space)) space->table().prefetch_row(effect.key);
+  }
+}
+
 void Store::define(const std::shared_ptr<const Schema>& schema) {
   std::unique_ptr<SpaceStore>& space = spaces_[schema->id()];
   if (!space) {

@@ -72,6 +72,10 @@ class Store {
   /// Sets the keys of puts that were decoded.
   void find_keys(std::span<Effect> effects) const;
 
+  /// The two steps of applying effects that miss the cache, for many changes to take side by side.
+  void prefetch_slots(std::span<const Effect> effects) const;
+  void prefetch_rows(std::span<const Effect> effects) const;
+
   using Spaces = absl::btree_map<SpaceId, std::unique_ptr<SpaceStore>>;
   const Spaces& spaces() const { return spaces_; }
 

@@ -19,18 +19,11 @@ void Recovery::apply(std::string_view record) {
       decoded.read(reader);
       Store& store = *by_partition_[decoded.change().partition];
       store.find_keys(decoded.effects());
-      for (const Effect& effect : decoded.effects()) {
-        defines |= effect.kind >= EffectKind::define;
-        if (const SpaceStore* space = store.find(effect.space))
-          space->table().prefetch_slot(effect.key);
-      }
+      store.prefetch_slots(decoded.effects());
+      for (const Effect& effect : decoded.effects()) defines |= effect.kind >= EffectKind::define;
     }
     for (DecodedChange& decoded : std::span(group_).first(count)) {
-      const Store& store = *by_partition_[decoded.change().partition];
-      for (const Effect& effect : decoded.effects()) {
-        if (const SpaceStore* space = store.find(effect.space))
-          space->table().prefetch_row(effect.key);
-      }
+      by_partition_[decoded.change().partition]->prefetch_rows(decoded.effects());
     }
     for (DecodedChange& decoded : std::span(group_).first(count)) apply(decoded);
   }

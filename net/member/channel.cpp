@@ -11,6 +11,7 @@ struct Channel::Stream : asio::ip::tcp::socket {
 Channel::Channel(EventLoop& loop, Socket socket)
     // The protocol given here would matter only to someone who asks for an address.
     : loop_(loop),
+      descriptor_(socket.descriptor()),
       stream_(std::make_unique<Stream>(loop.context(), asio::ip::tcp::v6(), socket.descriptor())) {
   socket.release();
   stream_->non_blocking(true);
@@ -40,6 +41,17 @@ void Channel::read() {
     if (!paused_) read();
   };
   stream_->async_read_some(asio::buffer(room.data(), room.size()), std::move(on_read));
+}
+
+void Channel::send_at_once(const Request& request) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return;
+  writer_.add(request);
+  const std::string_view bytes = writer_.unsent();
+  // The loop meets any error again.
+  const ssize_t count = ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (count > 0) writer_.mark_sent(count);
+  if (count != std::ssize(bytes)) flush_soon();
 }
 
 void Channel::flush() {

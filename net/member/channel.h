@@ -25,9 +25,11 @@ class Channel : public std::enable_shared_from_this<Channel> {
     const std::lock_guard lock(mutex_);
     if (closed_) return;
     writer_.add(message);
-    if (!std::exchange(flushing_, true))
-      loop_.defer([self = shared_from_this()] { self->flush(); });
+    flush_soon();
   }
+
+  /// The same, and this thread writes it out, which spares it a hand-over to the loop.
+  void send_at_once(const Request& request);
 
   /// The other end notices when the socket that this gives ends.
   Socket close(std::string_view why);
@@ -51,8 +53,13 @@ class Channel : public std::enable_shared_from_this<Channel> {
 
   void read();
   void flush();
+  void flush_soon() {
+    if (!std::exchange(flushing_, true))
+      loop_.defer([self = shared_from_this()] { self->flush(); });
+  }
 
   EventLoop& loop_;
+  int descriptor_;
   std::unique_ptr<Stream> stream_;
   FrameReader reader_;
   bool paused_ = false;

@@ -97,6 +97,7 @@ class ClusterLink final : public Link, Wires {
   void call(std::span<Call> calls) override {
     Countdown unanswered(calls.size());
     Turn turn(*this);
+    is_in_call_ = true;
     for (Call& call : calls) {
       router_->start(
           call.shard, call.request,
@@ -106,6 +107,7 @@ class ClusterLink final : public Link, Wires {
           },
           true);
     }
+    is_in_call_ = false;
     turn.end();
     unanswered.wait(options_.poll);
   }
@@ -224,7 +226,9 @@ class ClusterLink final : public Link, Wires {
               [this, wire](std::string_view why, bool) { Turn(*this)->on_lost(wire, why); }});
   }
 
-  void send(WireId wire, const Request& request) override { wires_.at(wire)->send(request); }
+  void send(WireId wire, const Request& request) override {
+    is_in_call_ ? wires_.at(wire)->send_at_once(request) : wires_.at(wire)->send(request);
+  }
   void close(WireId wire) override { wires_.extract(wire).mapped()->close(); }
 
   void wake_at(engine::Time time) override {
@@ -250,6 +254,7 @@ class ClusterLink final : public Link, Wires {
   std::mutex mutex_;
   std::condition_variable news_;
   unsigned waiters_ = 0;
+  bool is_in_call_ = false;
   std::atomic<std::thread::id> in_turn_;
   std::optional<Router> router_;
   std::map<WireId, std::shared_ptr<Wire>> wires_;

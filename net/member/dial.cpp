@@ -50,6 +50,13 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
       early_.emplace_back(request, request.body);
   }
 
+  void send_at_once(const Request& request) override {
+    std::unique_lock lock(mutex_);
+    if (is_open_) return channel_->send_at_once(request);
+    lock.unlock();
+    send(request);
+  }
+
   void close() override {
     // A post, unlike what is deferred, comes after the flush of what was sent.
     loop_.post([self = shared_from_this()] {

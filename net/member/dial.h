@@ -17,6 +17,9 @@ class Wire {
   /// What is sent before it is open goes out then, unless that is much.
   virtual void send(const Request& request) = 0;
 
+  /// The same for a request that nothing follows for a while.
+  virtual void send_at_once(const Request& request) { send(request); }
+
   /// What was sent still goes out if it can. An event that is under way may still come.
   virtual void close() = 0;
 };

@@ -55,11 +55,14 @@ bool Inflow::take(MemberId sender, Source& source, std::string_view message) {
 void Inflow::apply(MemberId sender, Source& source, std::string_view records) {
   engine::Origin origin;
   bool is_live = false;
+  gathered_count_ = 0;
   Sessions& sessions = node_.shard->sessions();
   for (engine::Reader reader(records); !reader.empty();) {
-    switch (reader.get<StreamRecord>()) {
+    const auto kind = reader.get<StreamRecord>();
+    if (kind != StreamRecord::change && kind != StreamRecord::result) apply_gathered();
+    switch (kind) {
       case StreamRecord::change:
-        apply_changes(source, reader);
+        gather_change(source, reader);
         break;
       case StreamRecord::result:
         if (const auto result = Results::Result::read(reader);
@@ -92,14 +95,23 @@ void Inflow::apply(MemberId sender, Source& source, std::string_view records) {
         throw Error(ErrorCode::protocol, "a primary sent a record of an unknown kind");
     }
   }
+  apply_gathered();
 }
 
-void Inflow::apply_changes(const Source& source, engine::Reader& reader) {
-  engine::DecodedChange& decoded = decoded_;
+void Inflow::gather_change(const Source& source, engine::Reader& reader) {
+  engine::DecodedChange& decoded = gathered_[gathered_count_];
   decoded.read(reader);
   if (!source.heeded[decoded.change().partition]) return;
   node_.store().find_keys(decoded.effects());
-  node_.ledger().adopt(decoded.change(), is_kept(decoded.change()));
+  node_.store().prefetch_slots(decoded.effects());
+  if (++gathered_count_ == gathered_.size()) apply_gathered();
+}
+
+void Inflow::apply_gathered() {
+  const auto changes = std::span(gathered_).first(std::exchange(gathered_count_, 0));
+  for (engine::DecodedChange& decoded : changes) node_.store().prefetch_rows(decoded.effects());
+  for (const engine::DecodedChange& decoded : changes)
+    node_.ledger().adopt(decoded.change(), is_kept(decoded.change()));
 }
 
 bool Inflow::is_kept(const engine::Change& change) const {

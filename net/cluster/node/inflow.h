@@ -49,7 +49,8 @@ class Inflow {
 
   bool take(MemberId sender, Source& source, std::string_view message);
   void apply(MemberId sender, Source& source, std::string_view records);
-  void apply_changes(const Source& source, engine::Reader& reader);
+  void gather_change(const Source& source, engine::Reader& reader);
+  void apply_gathered();
   void apply_lock(const Source& source, engine::Reader& reader);
   void apply_claims(MemberId sender, Source& source, engine::Reader& reader);
   void end_copies(const Source& source, engine::Reader& reader);
@@ -61,7 +62,9 @@ class Inflow {
 
   NodeContext& node_;
   Sources sources_;
-  engine::DecodedChange decoded_;
+  /// Changes whose look-ups miss the cache side by side.
+  std::array<engine::DecodedChange, 32> gathered_;
+  std::size_t gathered_count_ = 0;
   engine::PartitionSet held_;
   engine::PartitionSet vacant_;
   engine::PartitionSet unwanted_;
