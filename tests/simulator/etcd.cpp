@@ -3,7 +3,7 @@
 namespace tuplegrid::simulator {
 namespace {
 
-constexpr Duration timeout = 1s;
+constexpr Duration call_timeout = 1s;
 
 std::string describe(const net::PartitionTable& table) {
   const auto names = [&](const net::MemberIds& members) {
@@ -60,7 +60,7 @@ class Etcd::Connection final : public net::Registry {
       etcd.on_change();
       return Failure();
     };
-    etcd_.request(process_, is_late ? timeout + world.between(no_wait, 1s) : no_wait,
+    etcd_.request(process_, is_late ? call_timeout + world.between(no_wait, 1s) : no_wait,
                   std::move(work),
                   [done, swapped](const Failure& failure) { done(*swapped && !failure, failure); });
   }
@@ -106,11 +106,11 @@ void Etcd::request(Process& process, Duration lateness, std::function<Failure()>
   const Network::Way back{etcd_site, process.site};
   ++load_.requests;
   if (outages_ > 0) return refuse(network_.delay(there));
-  if (network_.is_cut(there)) return refuse(timeout);
-  if (lateness != no_wait) return refuse(timeout), world_.after(lateness, std::move(work));
+  if (network_.is_cut(there)) return refuse(call_timeout);
+  if (lateness != no_wait) return refuse(call_timeout), world_.after(lateness, std::move(work));
   world_.after(network_.delay(there), [this, work = std::move(work), answer, refuse, back] {
     const Failure failure = work();
-    network_.is_cut(back) ? refuse(timeout) : answer(network_.delay(back), failure);
+    network_.is_cut(back) ? refuse(call_timeout) : answer(network_.delay(back), failure);
   });
 }
 
