@@ -18,14 +18,25 @@ class Turn {
       : browser_(browser),
         source_(browser.handle.get()),
         claim_(browser.handle),
-        limit_(limit),
+        limit_(browser.is_closed ? 0 : limit),
         slices_(timeout.is_none() ? source_.timeout : duration_of(timeout)),
-        is_over_(limit == 0 || !source_.held.empty()) {}
+        is_over_(limit_ == 0 || !source_.held.empty()) {}
 
   bool is_over() const { return is_over_ || browser_.is_closed; }
 
-  void wait_a_slice() { fetch(slices_.next(slice)); }
-  void wait_for_signals() { fetch(slices_.next_for_signals()); }
+  /// For a task. No lock is left to its loop, which may be blocked in a write to that very key.
+  void wait_a_slice() {
+    fetch(slices_.next(slice), true);
+    if (!source_.has_reserved()) return;
+    if (is_cancelled_) return without_gil([&] { source_.reservation->cancel(); });
+    fetch(no_wait, true);
+  }
+  void cancel() { is_cancelled_ = true; }
+
+  void wait_for_signals() {
+    const Duration wait = slices_.next_for_signals();
+    fetch(wait, source_.has_reserved() || (wait > no_wait && on_main_thread()));
+  }
 
   py::list deliver() {
     const auto convert = [&]<class Item>(Item& item) {
@@ -36,10 +47,22 @@ class Turn {
         return to_python(item);
       }
     };
+    // The browser was closed under the call.
+    if (source_.has_reserved()) without_gil([&] { source_.reservation->cancel(); });
     const std::size_t count = std::min(limit_, source_.held.size());
-    py::list items(count);
-    for (std::size_t at = 0; at < count; ++at) items[at] = std::visit(convert, source_.held[at]);
-    check_signals();
+    py::list items;
+    try {
+      for (std::size_t at = 0; at < count; ++at)
+        items.append(std::visit(convert, source_.held[at]));
+      check_signals();
+    } catch (const std::exception&) {
+      // If Python dropped these locks, their deliveries would count.
+      for (std::size_t at = 0; at < items.size(); ++at) {
+        if (auto* lock = std::get_if<Lock>(&source_.held[at]))
+          *lock = std::move(items[at].cast<PythonLock&>().handle.get());
+      }
+      throw;
+    }
     for (std::size_t at = 0; at < count; ++at) source_.held.pop_front();
     claim_.reset();
     return items;
@@ -51,9 +74,12 @@ class Turn {
   }
 
  private:
-  void fetch(Duration timeout) {
-    const bool goes_on = without_gil([&] { return source_.fetch(source_.held, limit_, timeout); });
-    is_over_ = !goes_on || !source_.held.empty() || slices_.was_last();
+  void fetch(Duration timeout, bool may_be_interrupted) {
+    const bool goes_on = without_gil([&] {
+      return may_be_interrupted ? source_.fetch_or_reserve(limit_, timeout)
+                                : source_.fetch(source_.held, limit_, timeout);
+    });
+    is_over_ = !goes_on || !source_.held.empty() || (slices_.was_last() && !source_.has_reserved());
   }
 
   PythonBrowser& browser_;
@@ -62,6 +88,7 @@ class Turn {
   std::size_t limit_;
   Slices slices_;
   bool is_over_;
+  bool is_cancelled_ = false;
 };
 
 inline py::list next_batch(PythonBrowser& browser, std::size_t limit, py::handle timeout) {
@@ -89,6 +116,7 @@ inline void bind_browser(py::module_& module) {
       .def(py::init<PythonBrowser&, std::size_t, py::handle>(), py::keep_alive<1, 2>())
       .def("is_over", &Turn::is_over)
       .def("wait", &Turn::wait_a_slice)
+      .def("cancel", &Turn::cancel)
       .def("deliver", &Turn::deliver)
       .def("give_up", &Turn::give_up);
 
@@ -99,7 +127,10 @@ inline void bind_browser(py::module_& module) {
            [](PythonBrowser& self) {
              if (self.handle.is_inherited()) return;
              self.is_closed = true;
-             self.handle.call([](Source& source) { source.close(); });
+             self.handle.call([](Source& source) {
+               source.close();
+               if (source.reservation) source.reservation->close();
+             });
            })
       .def("__iter__", [](const py::object& self) { return self; })
       .def("__aiter__", [](const py::object& self) { return self; })

@@ -59,7 +59,12 @@ inline void bind_cluster(py::module_& module) {
       "urls"_a);
 
   py::class_<Closable<MemberListener>> listener(module, "MemberListener");
-  listener.def("close", &Closable<MemberListener>::close);
+  listener.def("close", [](Closable<MemberListener>& self) {
+    // Inside a callback, the handle itself is dropped only later.
+    if (self.handle.is_usable() && self.handle.get())
+      self.call(std::mem_fn(&MemberListener::close));
+    self.close();
+  });
   close_on_leaving(listener);
 
   module.def(

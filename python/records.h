@@ -24,10 +24,12 @@ inline py::object to_python(const Error& error) {
   return record("Error", to_string(error.code()), to_python(error.what()));
 }
 
-inline py::object to_python(const Entry& entry) {
+inline py::object to_python(const Entry& entry, std::uint32_t deliveries) {
   return records.entry(to_python(entry.tuple()), to_python(entry.key()), entry.version(),
-                       entry.deliveries());
+                       deliveries);
 }
+
+inline py::object to_python(const Entry& entry) { return to_python(entry, entry.deliveries()); }
 
 inline py::object to_python(const Event& event) {
   return records.event(to_string(event.kind), to_python(event.tuple()), to_python(event.key()),

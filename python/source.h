@@ -6,12 +6,12 @@
 #include <deque>
 #include <variant>
 
-#include "python/waiting.h"
+#include "python/reservation.h"
 
 namespace tuplegrid::python {
 
 struct Source {
-  using Items = std::deque<std::variant<Entry, Lock, Event>>;
+  using Items = std::deque<std::variant<Entry, Redeemed, Lock, Event>>;
 
   /// Adds about `limit` items, and waits while it has none. Gives false once no more can come.
   std::function<bool(Items&, std::size_t limit, Duration timeout)> fetch;
@@ -19,16 +19,40 @@ struct Source {
   std::function<void()> close = [] {};
   Duration timeout = forever;
   /// Set if fetching removes entries.
-  std::optional<Space> taken_from{};
+  std::unique_ptr<Reservation> reservation{};
   Items held{};
+
+  bool has_reserved() const { return reservation && reservation->is_held(); }
+
+  /// As `fetch` into `held`, but what comes to a TAKE during the wait is only reserved, and is
+  /// taken by the next call.
+  bool fetch_or_reserve(std::size_t limit, Duration wait) {
+    if (has_reserved()) {
+      if (auto entry = reservation->redeem()) held.emplace_back(Redeemed{std::move(*entry)});
+      return true;
+    }
+    if (!reservation || wait == no_wait) return fetch(held, limit, wait);
+    const bool goes_on = fetch(held, limit, no_wait);
+    if (!goes_on || !held.empty()) return goes_on;
+    if (reservation->is_open()) {
+      reservation->wait(wait);
+      return true;
+    }
+    // With time scope NEW, it won't see what comes while it opens.
+    reservation->open();
+    return fetch_or_reserve(limit, wait);
+  }
 
   /// Undoes takes and locks. What was only read stays for the next call.
   void give_back() {
+    if (reservation) reservation->cancel();
     for (auto& item : held) {
       if (auto* lock = std::get_if<Lock>(&item)) {
         hand_back(std::move(*lock));
-      } else if (taken_from) {
-        put_back(*taken_from, std::get<Entry>(item));
+      } else if (const auto* redeemed = std::get_if<Redeemed>(&item)) {
+        put_back(reservation->space(), redeemed->entry);
+      } else if (reservation) {
+        put_back(reservation->space(), std::get<Entry>(item));
       } else {
         return;
       }

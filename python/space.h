@@ -22,19 +22,37 @@ auto ask_with(const SpaceHandle& self, std::string condition, const py::args& pa
   return self.call([&](const Space& space) { return (space.*Ask)(filter); });
 }
 
-inline Source taking(const Space& space, Source source) {
-  source.taken_from = space;
+inline Source taking(const Space& space, const Filter& filter, const BrowserOptions& options) {
+  Source source = source_of(space.take_browser(filter, options), options);
+  source.reservation = std::make_unique<Reservation>(space, filter, options);
   return source;
 }
 
-/// Waits for the entry that `attempt` reads or takes, given the space and a timeout.
+/// One slice of a take by key, which waits for a lock instead where Ctrl-C may come.
+inline std::optional<Entry> take_by_key(const Space& space, const Key& key, Duration wait) {
+  if (wait == no_wait || !on_main_thread())
+    return without_gil([&] { return space.take(key, wait); });
+  if (auto entry = without_gil([&] { return space.take(key); })) return entry;
+  std::optional<Lock> held =
+      without_gil([&] { return space.lock(key, {.timeout = wait, .wait_for_entry = true}); });
+  if (!held) return std::nullopt;
+  try {
+    check_signals();
+  } catch (const py::error_already_set&) {
+    without_gil([&] { hand_back(std::move(*held)); });
+    throw;
+  }
+  return without_gil([&] { return take_locked(std::move(*held)); });
+}
+
+/// Waits for the entry that `attempt` reads or takes, given the space, a timeout and the GIL.
 template <bool Takes, class Attempt>
 py::object await_entry(const SpaceHandle& self, Duration timeout, const Attempt& attempt) {
   const Space& space = self.get();
   const auto start = std::chrono::steady_clock::now();
   const auto attempt_a_slice = [&](Duration wait) -> std::optional<Entry> {
     try {
-      return without_gil([&] { return attempt(space, wait); });
+      return attempt(space, wait);
     } catch (const Error& error) {
       // A take waits for a lock for as long as its whole timeout, of which a slice knows nothing.
       if (error.code() != ErrorCode::locked || std::chrono::steady_clock::now() - start >= timeout)
@@ -87,7 +105,7 @@ inline void bind_operations_by_key(py::class_<SpaceHandle>& type) {
       [](const SpaceHandle& self, py::handle key, py::handle timeout) {
         return await_entry<false>(self, duration_of(timeout),
                                   [parts = key_of(key)](const Space& space, Duration wait) {
-                                    return space.get(parts, wait);
+                                    return without_gil([&] { return space.get(parts, wait); });
                                   });
       },
       "key"_a, "timeout"_a = 0);
@@ -96,16 +114,18 @@ inline void bind_operations_by_key(py::class_<SpaceHandle>& type) {
       [](const SpaceHandle& self, py::handle key, py::handle timeout) {
         return await_entry<true>(self, duration_of(timeout),
                                  [parts = key_of(key)](const Space& space, Duration wait) {
-                                   return space.take(parts, wait);
+                                   return take_by_key(space, parts, wait);
                                  });
       },
       "key"_a, "timeout"_a = 0);
   type.def(
       "compare_and_take",
       [](const SpaceHandle& self, py::handle expected, std::optional<Version> version) {
-        return await_entry<true>(self, no_wait,
-                                 [take = comparing_take(expected, version)](
-                                     const Space& space, Duration) { return take(space); });
+        return await_entry<true>(
+            self, no_wait,
+            [take = comparing_take(expected, version)](const Space& space, Duration) {
+              return without_gil([&] { return take(space); });
+            });
       },
       "expected"_a, "version"_a = py::none());
   type.def("lock", &lock, "key"_a);
@@ -152,9 +172,8 @@ inline py::object take_any(const SpaceHandle& self, std::string condition,
                            const py::args& parameters, py::handle timeout) {
   const Filter filter = filter_of(std::move(condition), parameters);
   const BrowserOptions options{.timeout = duration_of(timeout)};
-  PythonBrowser browser{self.derive([&](const Space& space) {
-    return taking(space, source_of(space.take_browser(filter), options));
-  })};
+  PythonBrowser browser{
+      self.derive([&](const Space& space) { return taking(space, filter, options); })};
   return next(browser, py::none());
 }
 
@@ -199,12 +218,7 @@ inline void bind_operations_by_filter(py::class_<SpaceHandle>& type) {
         return source_of(space.get_browser(filter, options), options);
       }),
       everything);
-  type.def(
-      "take_browser",
-      opening<BrowserOptions>([](const Space& space, const Filter& filter, const auto& options) {
-        return taking(space, source_of(space.take_browser(filter, options), options));
-      }),
-      everything);
+  type.def("take_browser", opening<BrowserOptions>(&taking), everything);
   type.def(
       "lock_browser",
       opening<BrowserOptions>([](const Space& space, const Filter& filter, const auto& options) {

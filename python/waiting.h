@@ -61,7 +61,8 @@ py::object wait_for(Duration timeout, const Attempt& attempt, const Convert& con
   return py::none();
 }
 
-/// A newer entry of the key wins, as it would have if this one had stayed.
+/// The last resort, for a take that was on its way when the interruption came. A newer entry of the
+/// key wins, as it would have if this one had stayed.
 inline void put_back(const Space& space, const Entry& entry) noexcept {
   try {
     space.put_if_absent(entry.tuple());

@@ -32,6 +32,7 @@ async def _wait_a_slice(turn: "Turn[Item]") -> None:
             try:
                 await asyncio.wait([finished])
             except asyncio.CancelledError as error:
+                turn.cancel()
                 cancellation = error
     finally:
         # Blocks only if the coroutine is closed without being run to its end.

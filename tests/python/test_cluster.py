@@ -1,7 +1,8 @@
 import queue
 
 import tuplegrid
-from expectations import PATIENCE, numbers
+from deployment import Cluster
+from expectations import PATIENCE, numbers, refused
 
 
 def test_two_seeders_share_a_space_and_each_reads_its_own_share():
@@ -34,3 +35,36 @@ def test_two_seeders_share_a_space_and_each_reads_its_own_share():
 
         first.set_backups("default", 0)
         assert (first.accept_loss("default"), jobs.count()) == (0, 100)
+
+
+def test_a_member_joins_through_etcd_and_its_folder_rebuilds_the_records(tmp_path):
+    folder = tmp_path / "data"
+    with Cluster(tmp_path) as cluster:
+        etcd = tuplegrid.Coordination.etcd(cluster.etcd.url)
+        with tuplegrid.join(etcd, folder, grid="shop", seed=["default"]) as member:
+            jobs = member.create("jobs", "n INTEGER PRIMARY KEY")
+            jobs.put({"n": 1})
+        with refused("invalid_argument", "shop"):
+            tuplegrid.rebuild_cluster(etcd, "shop", [folder])
+
+    afresh = tuplegrid.Coordination.in_process()
+    tuplegrid.rebuild_cluster(afresh, "shop", [folder])
+    with tuplegrid.join(afresh, folder, grid="shop", seed=["default"]) as member:
+        assert numbers(member.space("jobs").query()) == [1]
+
+
+def test_a_member_hands_its_share_over_when_its_process_exits(python, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        etcd = tuplegrid.Coordination.etcd(cluster.etcd.url)
+        with tuplegrid.join(etcd, seed=["default"]) as staying:
+            staying.set_backups("default", 0)
+            jobs = staying.create("jobs", "n INTEGER PRIMARY KEY", is_volatile=True)
+            python(f"""
+                etcd = tuplegrid.Coordination.etcd({cluster.etcd.url!r})
+                jobs = tuplegrid.join(etcd, log=lambda message: None).space("jobs")
+                jobs.seed()
+                jobs.wait_for_seeders(2)
+                for n in range(100):
+                    jobs.put({{"n": n}})
+            """)
+            assert jobs.count() == 100

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from expectations import PATIENCE, numbers, refused, wait_until
-from tuplegrid import forever, patterns
+from tuplegrid import Entry, forever, patterns
 
 WAITS = {
     "get": lambda jobs: jobs.get(1, forever),
@@ -51,6 +51,40 @@ def test_an_entry_that_comes_just_after_ctrl_c_is_not_lost(jobs, wait):
     with interrupted(then=lambda: jobs.put({"n": 1})):
         WAITS[wait](jobs)
     assert jobs.lock_browser().next(PATIENCE).entry.deliveries == 1
+
+
+@pytest.mark.parametrize("wait", ["take", "take_any", "take_browser"])
+def test_a_take_that_waits_leaves_alone_what_comes_just_after_ctrl_c(jobs, wait):
+    def stays_untouched():
+        jobs.clear()
+        versions = []
+        with interrupted(then=lambda: versions.append(jobs.put({"n": 1}))):
+            WAITS[wait](jobs)
+        entry = jobs.get(1)
+        return (entry.version, entry.deliveries) == (versions[0], 0)
+
+    # On a busy machine, Ctrl-C may come before the call has begun to wait.
+    assert any(stays_untouched() for _ in range(5))
+
+
+@pytest.mark.parametrize("wait", ["take", "take_any"])
+def test_a_take_that_waited_removes_its_entry_and_shows_no_delivery(jobs, wait):
+    threading.Timer(0.02, jobs.put, [{"n": 1}]).start()
+    entry = WAITS[wait](jobs)
+    assert (entry.tuple, entry.deliveries, jobs.count()) == ({"n": 1}, 0, 0)
+
+
+def test_locks_that_were_being_handed_over_at_ctrl_c_dont_count(jobs, monkeypatch):
+    def interrupt_the_last(entry, fields, *_):
+        if fields["n"] == 3:
+            raise KeyboardInterrupt
+
+    for n in (1, 2, 3):
+        jobs.put({"n": n})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Entry, "__init__", interrupt_the_last)
+        jobs.lock_browser(order_by="n").next_batch(3)
+    assert [entry.deliveries for entry in jobs.query()] == [0, 0, 0]
 
 
 def test_an_event_that_comes_just_after_ctrl_c_goes_to_the_next_call(jobs):
@@ -120,6 +154,68 @@ def test_a_cancelled_task_gives_back_what_it_took(grid, jobs, kind):
         assert (await browser.next_async())["n"] == 1
 
     asyncio.run(main())
+
+
+async def start_taking(jobs):
+    """Gives the task, which on a machine that isn't busy has begun to wait."""
+    task = asyncio.create_task(jobs.take_browser().next_async())
+    await asyncio.wait([task], timeout=0.02)
+    return task
+
+
+def test_a_cancelled_take_leaves_alone_what_comes_just_after(jobs):
+    async def stays_untouched():
+        jobs.clear()
+        task = await start_taking(jobs)
+        task.cancel()
+        await asyncio.sleep(0)
+        version = jobs.put({"n": 1})
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        return jobs.get(1).version == version
+
+    assert any(asyncio.run(stays_untouched()) for _ in range(5))
+
+
+def test_a_task_that_takes_holds_no_lock_against_its_own_loop(jobs):
+    async def main():
+        task = await start_taking(jobs)
+        for _ in range(100):
+            jobs.put({"n": 1})
+        assert (await task)["n"] == 1
+
+    asyncio.run(main())
+
+
+def test_a_cancelled_take_from_a_bag_loses_nothing(grid):
+    bag = grid.create("bag", "n INTEGER")
+    bag.put({"n": 1})
+
+    async def main():
+        task = asyncio.create_task(bag.take_browser().next_async())
+        await asyncio.sleep(0)
+        wait_until(lambda: bag.count() == 0)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    asyncio.run(main())
+    assert numbers(bag.query()) == [1]
+
+
+def test_a_task_takes_each_entry_whether_or_not_it_had_to_wait(grid):
+    bag = grid.create("bag", "n INTEGER")
+
+    async def main():
+        browser = bag.take_browser(scope="new_entries")
+        for n in range(20):
+            task = asyncio.create_task(browser.next_async())
+            await asyncio.sleep(0)
+            bag.put({"n": n})
+            assert (await task)["n"] == n
+
+    asyncio.run(main())
+    assert bag.count() == 0
 
 
 def test_a_wait_is_over_once_its_cancellation_is_raised(jobs):
