@@ -71,6 +71,7 @@ std::optional<std::int64_t> Barrier::wait(Duration timeout) const {
 void Barrier::pass_whole_groups() const {
   const auto parties = static_cast<std::uint64_t>(parties_);
   while (waiting() >= parties) {
+    // All of them tie, and ties go oldest first.
     const std::vector<Entry> group =
         space_.query(not_passed, {.order_by = "round", .limit = parties}).to_vector();
     const auto is_unchanged = [&](Transaction& passing, const Entry& arrival) {

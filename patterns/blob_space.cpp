@@ -37,6 +37,15 @@ void check_type(std::string_view name, Type type, ErrorCode refusal) {
                                    name, to_string(type)));
 }
 
+/// Null if it has none.
+const char* flaw_of_property(ValueView value) {
+  if (value.type() == Type::real && std::isnan(value.real())) return "is NaN";
+  // SQLite ends a JSON string there, so a selector would take it for a shorter one.
+  const bool has_nul =
+      value.type() == Type::text && value.bytes().find('\0') != std::string_view::npos;
+  return has_nul ? "has a NUL byte" : nullptr;
+}
+
 Definition blob_definition(std::string_view name, const BlobOptions& options) {
   if (options.labels.contains(pattern_label)) {
     throw Error(ErrorCode::invalid_definition, "the label " + pattern_label + " is reserved");
@@ -160,9 +169,8 @@ void BlobSpace::put(std::string_view bytes, TupleView properties) const {
     const std::string name = property_name(given[at].name, ErrorCode::invalid_tuple);
     check_type(name, value.type(), ErrorCode::invalid_tuple);
     const auto [field_name, is_new] = field_names.insert(indexed_prefix + name);
-    if (!is_new || (value.type() == Type::real && std::isnan(value.real()))) {
-      throw Error(ErrorCode::invalid_tuple,
-                  fmt::format("the property {:?} is {}", name, is_new ? "NaN" : "given twice"));
+    if (const char* const flaw = is_new ? flaw_of_property(value) : "is given twice") {
+      throw Error(ErrorCode::invalid_tuple, fmt::format("the property {:?} {}", name, flaw));
     }
     if (options_->indexed.contains(name)) fields.push_back({*field_name, value});
     if (field_names.size() > 1) json.text += ',';
@@ -174,14 +182,15 @@ void BlobSpace::put(std::string_view bytes, TupleView properties) const {
 }
 
 std::optional<BlobItem> BlobSpace::take(const Filter& selector, Duration timeout) const {
-  std::string identity;
+  Packed identity;
   pack(identity, selector.text);
   for (const Value& parameter : selector.parameters) pack(identity, parameter);
   const auto open = [&] {
     return with_filter(selector, *options_,
                        [&](const Filter& filter) { return space_.take_browser(filter); });
   };
-  const std::optional<Entry> entry = browsers_->next(identity, open, timeout);
+  const std::optional<Entry> entry =
+      browsers_->next({identity.data(), identity.size()}, open, timeout);
   if (!entry) return std::nullopt;
   const Tuple& blob = entry->tuple();
   return BlobItem{blob.get<std::string>("bytes"), from_json(blob["properties"].bytes())};

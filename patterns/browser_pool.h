@@ -17,10 +17,30 @@ namespace tuplegrid::patterns {
 template <class Item>
 class BrowserPool {
  public:
+  struct Kept {
+    std::string identity;
+    BasicBrowser<Item> browser;
+  };
+  /// One browser, or none.
+  using Loan = std::list<Kept>;
+
+  Loan borrow(std::string_view identity) {
+    Loan own;
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(idle_, identity, &Kept::identity);
+    if (found != idle_.end()) own.splice(own.begin(), idle_, found);
+    return own;
+  }
+
   /// `open` gives a browser for `identity` if none is idle.
   template <class Open>
   std::optional<Item> next(std::string_view identity, const Open& open, Duration timeout) {
-    std::list<Kept> own = borrow(identity);
+    return next(borrow(identity), identity, open, timeout);
+  }
+
+  template <class Open>
+  std::optional<Item> next(Loan own, std::string_view identity, const Open& open,
+                           Duration timeout) {
     if (own.empty()) own.push_back({std::string(identity), open()});
     std::optional<Item> item = own.front().browser.next(timeout);
     const std::lock_guard lock(mutex_);
@@ -33,19 +53,6 @@ class BrowserPool {
  private:
   // Each costs its shard a list of the entries that it matches.
   static constexpr std::size_t max_idle = 16;
-
-  struct Kept {
-    std::string identity;
-    BasicBrowser<Item> browser;
-  };
-
-  std::list<Kept> borrow(std::string_view identity) {
-    std::list<Kept> own;
-    const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find(idle_, identity, &Kept::identity);
-    if (found != idle_.end()) own.splice(own.begin(), idle_, found);
-    return own;
-  }
 
   std::mutex mutex_;
   std::list<Kept> idle_;

@@ -80,9 +80,10 @@ bool Domain::change_list(std::string_view key, const std::function<bool(Values&)
     if (!change(values)) return false;
     const std::int64_t kept =
         std::min(std::ssize(values), binding.max_list_length.value_or(INT64_MAX));
-    Blob packed;
+    Packed bytes;
     std::for_each(values.end() - kept, values.end(),
-                  [&](const Value& value) { pack(packed.bytes, value); });
+                  [&](const Value& value) { pack(bytes, value); });
+    const ValueView packed = ValueView::of_bytes(Type::blob, {bytes.data(), bytes.size()});
     if (values.empty() ? data_.compare_and_take({name_, key}, seen->version()).has_value()
                        : put_over(data_, seen, {{"domain", name_}, {"key", key}, {"list", packed}},
                                   {.ttl = binding.max_age})) {

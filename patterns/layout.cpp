@@ -50,10 +50,12 @@ FieldView lane_of(const Space& space) {
   return {lane_field.name, std::accumulate(space.name().begin(), space.name().end(), 0, add)};
 }
 
-Tuple without_last_field(const Tuple& tuple) {
+Tuple without_field(const Tuple& tuple, std::string_view name) {
   std::vector<FieldView> fields;
   fields.reserve(tuple.size());
-  for (std::size_t at = 0; at + 1 < tuple.size(); ++at) fields.push_back(tuple.field(at));
+  for (std::size_t at = 0; at < tuple.size(); ++at) {
+    if (const FieldView field = tuple.field(at); field.name != name) fields.push_back(field);
+  }
   return Tuple(TupleView(fields));
 }
 

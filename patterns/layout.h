@@ -32,8 +32,8 @@ std::optional<Value> any_value_in(const std::optional<Entry>& entry);
 inline const Field lane_field{"lane", Type::integer, true};
 FieldView lane_of(const Space& space);
 
-/// The tuple without its last field, which is the pattern's own.
-Tuple without_last_field(const Tuple& tuple);
+/// The tuple without a field that is the pattern's own.
+Tuple without_field(const Tuple& tuple, std::string_view name);
 
 /// Puts unless the key was written since it was read as `seen`.
 bool put_over(const Space& space, const std::optional<Entry>& seen, TupleView tuple,

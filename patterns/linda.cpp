@@ -9,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <map>
 #include <span>
 
@@ -52,6 +53,7 @@ std::string signature_of(const Positions& positions) {
 
 Filter filter_of(Matches wanted) {
   Filter filter;
+  filter.parameters.reserve(wanted.size());
   for (std::size_t at = 0; at < wanted.size(); ++at) {
     const auto require = [&](std::string_view test, const Value& value) {
       if (value.is_null()) return;
@@ -68,23 +70,35 @@ Filter filter_of(Matches wanted) {
   return filter;
 }
 
-Index index_for(Matches wanted) {
-  Index index{{}, IndexKind::hash};
+/// The positions that an index for a template would have.
+struct Pins {
+  std::bitset<max_positions> equal;
+  std::optional<std::size_t> first_range;
+  bool operator==(const Pins&) const = default;
+};
+
+Pins pins_of(Matches wanted) {
+  Pins pins;
   for (std::size_t at = 0; at < wanted.size(); ++at) {
-    const bool pins = wanted[at].kind() == Match::Kind::equal && wanted[at].type() != Type::null;
-    if (pins) index.fields.push_back(field_at(at));
+    pins.equal[at] = wanted[at].kind() == Match::Kind::equal && wanted[at].type() != Type::null;
+    if (wanted[at].kind() == Match::Kind::range && !pins.first_range) pins.first_range = at;
   }
-  const auto range = std::ranges::find(wanted, Match::Kind::range, &Match::kind);
-  if (range == wanted.end()) return index;
-  index.fields.push_back(field_at(range - wanted.begin()));
-  index.kind = IndexKind::ordered;
+  return pins;
+}
+
+Index index_on(const Pins& pins) {
+  Index index{{}, pins.first_range ? IndexKind::ordered : IndexKind::hash};
+  for (std::size_t at = 0; at < max_positions; ++at) {
+    if (pins.equal[at]) index.fields.push_back(field_at(at));
+  }
+  if (pins.first_range) index.fields.push_back(field_at(*pins.first_range));
   return index;
 }
 
-std::string identity_of(Matches wanted) {
-  std::string identity;
+Packed identity_of(Matches wanted) {
+  Packed identity;
   for (const Match& match : wanted) {
-    identity += static_cast<char>(match.kind());
+    identity.push_back(static_cast<char>(match.kind()));
     if (match.kind() != Match::Kind::any) pack(identity, match.value());
     if (match.kind() == Match::Kind::range) pack(identity, match.high());
   }
@@ -93,8 +107,9 @@ std::string identity_of(Matches wanted) {
 
 Values values_in(const Tuple& tuple) {
   Values values;
-  values.reserve(tuple.size());
-  for (std::size_t at = 0; at < tuple.size(); ++at) values.emplace_back(tuple.field(at).value);
+  const std::size_t size = tuple.size();
+  values.reserve(size);
+  for (std::size_t at = 0; at < size; ++at) values.emplace_back(tuple.field(at).value);
   return values;
 }
 
@@ -125,7 +140,7 @@ class Bag {
 
   /// The template as a filter, for a search that is about to be made.
   Filter prepare(Matches wanted) {
-    consider(index_for(wanted));
+    consider(pins_of(wanted));
     return filter_of(wanted);
   }
 
@@ -138,44 +153,47 @@ class Bag {
   }
 
   std::optional<Entry> take(Matches wanted, Duration timeout) {
-    const std::string identity = identity_of(wanted);
+    const Packed packed = identity_of(wanted);
+    const std::string_view identity(packed.data(), packed.size());
+    BrowserPool<Entry>::Loan loan = takers_.borrow(identity);
     // A browser pays when its template comes again, must wait or has the oldest of many to choose.
-    if (is_new(identity)) {
-      const std::vector<Entry> found = space_.query(prepare(wanted), {.limit = 2}).to_vector();
-      if (found.empty() && timeout <= no_wait) return std::nullopt;
-      if (found.size() == 1) {
-        if (std::optional<Entry> taken = space_.take(found[0].key())) return taken;
+    if (loan.empty() && is_new(identity)) {
+      Cursor found = space_.query(prepare(wanted), {.limit = 2});
+      const std::optional<Entry> first = found.next();
+      if (!first && timeout <= no_wait) return std::nullopt;
+      if (first && !found.next()) {
+        if (std::optional<Entry> taken = space_.take(first->key())) return taken;
       }
     }
-    return takers_.next(identity, [&] { return space_.take_browser(filter_of(wanted)); }, timeout);
+    const auto open = [&] { return space_.take_browser(filter_of(wanted)); };
+    return takers_.next(std::move(loan), identity, open, timeout);
   }
 
  private:
   /// A wrong answer costs only time.
-  bool is_new(const std::string& identity) {
-    const std::size_t hash = std::hash<std::string>()(identity);
+  bool is_new(std::string_view identity) {
+    const std::size_t hash = std::hash<std::string_view>()(identity);
     std::atomic<std::size_t>& slot = recent_templates_[hash % recent_templates_.size()];
     if (slot.load(std::memory_order_relaxed) == hash) return false;
     slot.store(hash, std::memory_order_relaxed);
     return true;
   }
 
-  void consider(const Index& index) {
+  void consider(const Pins& pins) {
+    if (pins == Pins()) return;
     const std::lock_guard lock(mutex_);
-    if (!lacks(index)) return;
-    if (std::ranges::count(missed_once_, index) == 0) {
+    // Each that is settled has its index, or found no room for it.
+    if (settled_.size() == max_indexes || std::ranges::count(settled_, pins) > 0) return;
+    if (std::ranges::count(missed_once_, pins) == 0) {
       if (missed_once_.size() == 4 * max_indexes) missed_once_.clear();
-      return missed_once_.push_back(index);
+      return missed_once_.push_back(pins);
     }
-    indexes_ = space_.definition().options.indexes;
-    if (!lacks(index)) return;
-    grid_.alter(space_.name(), {.add_indexes = {index}});
-    indexes_.push_back(index);
-  }
-
-  bool lacks(const Index& index) const {
-    return !index.fields.empty() && indexes_.size() < max_indexes &&
-           std::ranges::count(indexes_, index) == 0;
+    const Index index = index_on(pins);
+    const std::vector<Index> present = space_.definition().options.indexes;
+    if (present.size() < max_indexes && std::ranges::count(present, index) == 0) {
+      grid_.alter(space_.name(), {.add_indexes = {index}});
+    }
+    settled_.push_back(pins);
   }
 
   const Grid& grid_;
@@ -183,8 +201,8 @@ class Bag {
   BrowserPool<Entry> takers_;
   std::array<std::atomic<std::size_t>, 256> recent_templates_{};
   std::mutex mutex_;
-  std::vector<Index> indexes_;
-  std::vector<Index> missed_once_;
+  std::vector<Pins> settled_;
+  std::vector<Pins> missed_once_;
 };
 
 }  // namespace

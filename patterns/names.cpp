@@ -86,7 +86,6 @@ class Registration::State {
       : name_(name),
         instance_{random_up_to(INT64_MAX), std::string(address)},
         space_(instance_space(grid)) {
-    announce();
     const auto open = [this, &grid] {
       space_ = instance_space(grid);
       return space_.event_browser({"name = ? AND id = ?", name_, instance_.id});
@@ -94,13 +93,18 @@ class Registration::State {
     const auto on_event = [this](const Event& event) {
       if (event.kind == EventKind::synced || event.kind == EventKind::take) announce();
     };
-    follower_.emplace(open, on_event, ignore_error);
+    try {
+      announce();
+      follower_.emplace(open, on_event, ignore_error);
+    } catch (...) {
+      withdraw();
+      throw;
+    }
   }
 
   ~State() {
     follower_.reset();
-    // A batch reports its failure instead of throwing it. The entry then goes with its session.
-    space_.batch().take({name_, instance_.id}).run();
+    withdraw();
   }
 
   const Instance& instance() const { return instance_; }
@@ -110,6 +114,9 @@ class Registration::State {
     space_.put({{"name", name_}, {"id", instance_.id}, {"address", instance_.address}},
                {.ephemeral = true});
   }
+
+  // A batch reports its failure instead of throwing it. The entry then goes with its session.
+  void withdraw() const { space_.batch().take({name_, instance_.id}).run(); }
 
   std::string name_;
   Instance instance_;

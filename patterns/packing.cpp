@@ -19,13 +19,13 @@ bool converts(Type from, Type to) {
 
 }  // namespace
 
-void pack(std::string& out, ValueView value) {
+void pack(Packed& out, ValueView value) {
   std::array<char, head_bytes> head{static_cast<char>(value.type())};
   for (std::size_t at = 1; at < head_bytes; ++at) {
     head[at] = static_cast<char>(value.number() >> (8 * (at - 1)));
   }
-  out.append(head.data(), head.size());
-  if (has_bytes(value.type())) out += value.bytes();
+  out.append(head.data(), head.data() + head.size());
+  if (has_bytes(value.type())) out.append(value.bytes());
 }
 
 Values unpack(std::string_view bytes) {
@@ -87,9 +87,9 @@ Key KeyShape::conform(KeyView key) const {
 
 std::string KeyShape::packed(KeyView key) const {
   check_size(key);
-  std::string bytes;
+  Packed bytes;
   for (std::size_t at = 0; at < key.size(); ++at) pack(bytes, conform_part(at, key[at]));
-  return bytes;
+  return {bytes.data(), bytes.size()};
 }
 
 Key KeyShape::key_of(TupleView tuple) const {

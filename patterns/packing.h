@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,8 +10,11 @@
 
 namespace tuplegrid::patterns {
 
+/// A few values fit in it with no allocation.
+using Packed = fmt::memory_buffer;
+
 /// Appends the value as bytes that show where it ends. Lists of a domain are stored in this form.
-void pack(std::string& out, ValueView value);
+void pack(Packed& out, ValueView value);
 
 /// Throws `invalid_tuple` unless the bytes are packed values.
 Values unpack(std::string_view bytes);

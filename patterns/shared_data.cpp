@@ -53,13 +53,13 @@ SharedStruct::SharedStruct(const Grid& grid, std::string_view name, TupleView in
 // A volatile struct has no entry after a restart.
 Tuple SharedStruct::get() const {
   const std::optional<Entry> entry = space_.get(0);
-  return entry ? without_last_field(entry->tuple()) : initial_;
+  return entry ? without_field(entry->tuple(), struct_key) : initial_;
 }
 
 Tuple SharedStruct::update(const std::function<void(Tuple&)>& change) const {
   while (true) {
     const std::optional<Entry> seen = space_.get(0);
-    Tuple fields = seen ? without_last_field(seen->tuple()) : initial_;
+    Tuple fields = seen ? without_field(seen->tuple(), struct_key) : initial_;
     change(fields);
     if (put_over(space_, seen, with_struct_key(fields))) return fields;
   }

@@ -123,7 +123,17 @@ class SqliteStore final : public BackingStore {
  private:
   Values row_of(const Tuple& tuple) const {
     Values row;
-    for (const Field& field : fields_) row.emplace_back(tuple[field.name]);
+    // A write may be older than a field.
+    for (const Field& field : fields_)
+      row.emplace_back(tuple.contains(field.name) ? tuple[field.name] : nullptr);
+    std::size_t given = 0;
+    for (std::size_t at = 0; at < tuple.size(); ++at)
+      given += tuple.field(at).value.is_null() ? 0 : 1;
+    if (given > row.size() - std::ranges::count_if(row, &Value::is_null)) {
+      throw Error(ErrorCode::invalid_tuple,
+                  fmt::format("{}: the store's definition lacks a field of {:.200}", file_,
+                              to_json(tuple)));
+    }
     return row;
   }
 
@@ -168,7 +178,9 @@ class SqliteStore final : public BackingStore {
 
 std::shared_ptr<BackingStore> sqlite_store(const std::filesystem::path& file,
                                            std::string_view table, const Definition& definition) {
-  return std::make_shared<SqliteStore>(file, table, definition);
+  if (file.empty()) throw Error(ErrorCode::invalid_argument, "an SQLite store needs a file");
+  // To SQLite, a relative name such as ":memory:" may mean a database that keeps nothing.
+  return std::make_shared<SqliteStore>(absolute(file), table, definition);
 }
 
 }  // namespace tuplegrid::patterns

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <exception>
 #include <thread>
 
@@ -27,13 +28,28 @@ constexpr Duration load_lease = 3s;
 Definition unsaved_definition(const Definition& cached) {
   std::vector<Field> fields = require_key(cached, "a backing store").fields;
   for (Field& field : fields) field.required = false;
-  fields.push_back({removed_field, Type::boolean});
+  fields.insert(fields.begin(), {removed_field, Type::boolean});
   return define("unsaved", cached.name, std::move(fields), cached.key, {});
+}
+
+// The cached space may have gained fields while writes waited here.
+Space open_unsaved(const Grid& grid, const Definition& cached) {
+  const Definition wanted = unsaved_definition(cached);
+  if (const std::optional<Space> existing = grid.find(wanted.name)) {
+    const std::vector<Field> known = existing->definition().fields;
+    const auto [unmatched, added] =
+        std::ranges::mismatch(known, wanted.fields, {}, &Field::name, &Field::name);
+    if (unmatched == known.end() && added != wanted.fields.end()) {
+      const Definition addition{wanted.name, {added, wanted.fields.end()}};
+      grid.alter(wanted.name, {.add_fields = to_declaration(addition)});
+    }
+  }
+  return grid.create(wanted);
 }
 
 std::optional<Tuple> tuple_in(const Entry& unsaved) {
   if (!unsaved.tuple()[removed_field].is_null()) return std::nullopt;
-  return without_last_field(unsaved.tuple());
+  return without_field(unsaved.tuple(), removed_field);
 }
 
 void log_to_standard_error(std::string_view message) {
@@ -49,7 +65,7 @@ class StoredSpace::State {
       : grid_(grid),
         space_(space),
         shape_(space.definition()),
-        unsaved_(grid.create(unsaved_definition(space.definition()))),
+        unsaved_(open_unsaved(grid, space.definition())),
         store_(std::move(store)),
         log_(options.log ? options.log : log_to_standard_error) {
     if (!store_) throw Error(ErrorCode::invalid_argument, "a stored space needs a store");
@@ -97,10 +113,10 @@ class StoredSpace::State {
     both.commit();
   }
 
-  void flush(const std::stop_token& stop) const {
+  void flush() const {
     std::exception_ptr refusal;
     Cursor waiting = unsaved_.query();
-    for (bool has_more = true; has_more && !stop.stop_requested();) {
+    for (bool has_more = true; has_more;) {
       std::vector<Key> keys;
       for (const Entry& entry : waiting) {
         keys.push_back(entry.key());
@@ -110,7 +126,6 @@ class StoredSpace::State {
       if (keys.empty() || !refusal_to_save(keys)) continue;
       // One write that the store won't have must not hold up the others.
       for (const Key& key : keys) {
-        if (stop.stop_requested()) break;
         if (const std::exception_ptr own = refusal_to_save({key}); !refusal) refusal = own;
       }
     }
@@ -145,10 +160,12 @@ class StoredSpace::State {
 
   void keep_saving(const std::stop_token& stop, Duration write_delay) const {
     std::string last_complaint;
-    while (!stop.stop_requested()) {
+    // The last round is for a grid that ends with this process, and would take the writes along.
+    for (bool is_last = false; !is_last;) {
+      is_last = stop.stop_requested();
       try {
-        await_write(stop);
-        if (pause(stop, write_delay)) flush(stop);
+        if (!is_last) await_write(stop);
+        if (is_last || pause(stop, write_delay)) flush();
         last_complaint.clear();
       } catch (const std::exception& failure) {
         const auto* error = dynamic_cast<const Error*>(&failure);
@@ -186,7 +203,7 @@ StoredSpace::~StoredSpace() = default;
 std::optional<Tuple> StoredSpace::get(KeyView key) const { return state_->get(key); }
 void StoredSpace::put(TupleView tuple) const { state_->put(tuple); }
 void StoredSpace::remove(KeyView key) const { state_->remove(key); }
-void StoredSpace::flush() const { state_->flush({}); }
+void StoredSpace::flush() const { state_->flush(); }
 std::uint64_t StoredSpace::unsaved() const { return state_->unsaved(); }
 
 }  // namespace tuplegrid::patterns

@@ -10,6 +10,7 @@ namespace {
 using namespace patterns;
 
 CONTRACT_SUITE(Caches);
+CONTRACT_SUITE_ON(CachingProcesses, deployments_with_an_address());
 CONTRACT_SUITE_ON(CachesUnderFaults, served_deployments());
 
 /// Reads the key until the cache serves it, which the event of an earlier write can put off.
@@ -161,7 +162,7 @@ const Role cache_holder([](const Grid& grid, const std::string&) {
   hold_until_killed();
 });
 
-TEST_P(CachesUnderFaults, ProcessesConvergeAndOneThatWasKilledHoldsUpNone) {
+TEST_P(CachingProcesses, ConvergeAndOneThatWasKilledHoldsUpNone) {
   items.put(Item{1, 0});
   const LiveView view(items);
   Child victim(*deployment, cache_holder);

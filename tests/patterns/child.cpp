@@ -20,6 +20,12 @@ std::vector<const Role*>& roles() {
 
 }  // namespace
 
+std::vector<DeploymentTraits> deployments_with_an_address() {
+  std::vector<DeploymentTraits> chosen = served_deployments();
+  chosen.push_back(deployments.at(static_cast<std::size_t>(DeploymentKind::clustered)));
+  return chosen;
+}
+
 Role::Role(Work work, Duration session_timeout)
     : work_(std::move(work)), session_timeout_(session_timeout), number_(roles().size()) {
   roles().push_back(this);

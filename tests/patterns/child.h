@@ -1,7 +1,8 @@
 #pragma once
 
 // The patterns' tests use the contract suite's fixture, and so run on each of its deployments.
-// Those with other processes, or with a relay, run on each that has an address.
+// Those with other processes run on each that has an address, and those with a relay where it can
+// stand before all of a client's traffic.
 
 #include <sys/types.h>
 
@@ -15,6 +16,8 @@
 namespace tuplegrid::test {
 
 using patterns::Values;
+
+std::vector<DeploymentTraits> deployments_with_an_address();
 
 /// What a child process does. It is a constant of a test's file, so that the child, which is this
 /// program again, has it too.

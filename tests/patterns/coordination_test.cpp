@@ -12,7 +12,8 @@ namespace {
 using namespace patterns;
 
 CONTRACT_SUITE(Coordination);
-CONTRACT_SUITE_ON(CoordinatingProcesses, served_deployments());
+CONTRACT_SUITE_ON(CoordinatingProcesses, deployments_with_an_address());
+CONTRACT_SUITE_ON(CoordinationUnderFaults, served_deployments());
 
 constexpr int processes = 3;
 constexpr int turns = 25;
@@ -121,7 +122,7 @@ TEST_P(CoordinatingProcesses, DoNotCountOneThatWasKilledAtABarrier) {
   in_parallel(2, [&](int) { EXPECT_EQ(barrier.wait(), 1); });
 }
 
-TEST_P(CoordinatingProcesses, LearnThatTheirSessionEndedAtABarrier) {
+TEST_P(CoordinationUnderFaults, AWaiterLearnsThatItsSessionEndedAtABarrier) {
   const Barrier barrier(grid, "gate", 2);
   RelayedClient client(deployment->address(), short_session);
   Background waiter([&] { Barrier(client.grid, "gate", 2).wait(); });
@@ -129,7 +130,7 @@ TEST_P(CoordinatingProcesses, LearnThatTheirSessionEndedAtABarrier) {
   client.relay.cut();
   ASSERT_TRUE(eventually([&] { return barrier.waiting() == 0; }));
   client.relay.heal();
-  EXPECT_THROW(waiter.join(), Error);
+  EXPECT_ERROR(session_lost, "", waiter.join());
 }
 
 TEST_P(Coordination, AHashKeepsTheTypeOfEachValue) {

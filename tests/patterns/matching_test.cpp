@@ -12,9 +12,9 @@ namespace {
 using namespace patterns;
 
 CONTRACT_SUITE(LindaSpace);
-CONTRACT_SUITE_ON(LindaProcesses, served_deployments());
+CONTRACT_SUITE_ON(LindaProcesses, deployments_with_an_address());
 CONTRACT_SUITE(Blobs);
-CONTRACT_SUITE_ON(BlobProcesses, served_deployments());
+CONTRACT_SUITE_ON(BlobProcesses, deployments_with_an_address());
 
 const Match any_integer = Match::any(Type::integer);
 const Match any_text = Match::any(Type::text);
@@ -112,6 +112,17 @@ TEST_P(LindaSpace, IndexesThePositionsThatTemplatesPin) {
   }));
   EXPECT_TRUE(Linda(grid).take({3, 4, any_text}, no_wait));
   EXPECT_EQ(bag.definition().options.indexes.size(), 1);
+}
+
+TEST_P(LindaSpace, GivesABagSixteenIndexesAtMost) {
+  const Linda linda(grid);
+  linda.write(Values(5, 1));
+  for (int pinned = 1; pinned <= 18; ++pinned) {
+    Template wanted;
+    for (int at = 0; at < 5; ++at) wanted.push_back((pinned >> at & 1) != 0 ? 1 : any_integer);
+    for (int turn = 0; turn < 2; ++turn) EXPECT_TRUE(linda.read(wanted, no_wait));
+  }
+  EXPECT_EQ(grid.space("linda:default:iiiii").definition().options.indexes.size(), 16);
 }
 
 TEST_P(LindaSpace, RefusesWhatMakesNoSense) {
@@ -244,6 +255,7 @@ TEST_P(Blobs, RefuseWhatMakesNoSense) {
   EXPECT_ERROR(invalid_tuple, "size", blobs.put("", {{"size", "big"}}));
   EXPECT_ERROR(invalid_tuple, "twice", blobs.put("", {{"a", 1}, {"A", 2}}));
   EXPECT_ERROR(invalid_tuple, "NaN", blobs.put("", {{"a", std::nan("")}}));
+  EXPECT_ERROR(invalid_tuple, "NUL", blobs.put("", {{"a", std::string("a\0b", 3)}}));
   EXPECT_ERROR(invalid_tuple, "BLOB", blobs.put("", {{"a", Blob{}}}));
   EXPECT_ERROR(invalid_tuple, "", blobs.put("", {{"a", "\xff"}}));
   EXPECT_ERROR(invalid_filter, "double quote", BlobSpace::having({{"a\" OR \"b", 1}}));

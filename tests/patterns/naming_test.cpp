@@ -10,8 +10,9 @@ namespace {
 using namespace patterns;
 
 CONTRACT_SUITE(Domains);
-CONTRACT_SUITE_ON(DomainProcesses, served_deployments());
+CONTRACT_SUITE_ON(DomainProcesses, deployments_with_an_address());
 CONTRACT_SUITE(Names);
+CONTRACT_SUITE_ON(NamedProcesses, deployments_with_an_address());
 CONTRACT_SUITE_ON(NamesUnderFaults, served_deployments());
 
 TEST_P(Domains, ExistWhileTheyHaveDataAndDefaultToTheProgram) {
@@ -171,7 +172,7 @@ const Role service(
     },
     short_session);
 
-TEST_P(NamesUnderFaults, AKilledInstanceVanishesAndAReferenceFindsAnother) {
+TEST_P(NamedProcesses, AKilledInstanceVanishesAndAReferenceFindsAnother) {
   const NameReference search(grid, "search");
   Child first(*deployment, service, "first");
   EXPECT_EQ(search.resolve(patience).value().address, "first");

@@ -12,7 +12,7 @@ using namespace patterns;
 namespace fs = std::filesystem;
 
 CONTRACT_SUITE(StoredSpaces);
-CONTRACT_SUITE_ON(StoringProcesses, served_deployments());
+CONTRACT_SUITE_ON(StoringProcesses, deployments_with_an_address());
 
 const StoredSpaceOptions on_flush_alone{.write_delay = forever};
 
@@ -169,7 +169,7 @@ TEST_P(StoredSpaces, LoseNoWriteThatComesDuringALoadOrASave) {
   stored.flush();
   items.clear();
   std::optional<Background> remover;
-  store->after_load = [&] { remover.emplace([&] { stored.remove(1); }).is_waiting(); };
+  store->after_load = [&] { EXPECT_TRUE(remover.emplace([&] { stored.remove(1); }).is_waiting()); };
   EXPECT_EQ(stored.get(1), Tuple(Item{1, 20}));
   remover->join();
   EXPECT_FALSE(stored.get(1));
@@ -213,6 +213,31 @@ TEST_F(Stores, WritesOutlastAStoreThatFailsAndARestartOfTheGrid) {
   fs::create_directory(files);
   EXPECT_TRUE(eventually([&] { return stored.unsaved() == 0; }));
   EXPECT_EQ(store->load({1}), Tuple(Item{1, 10}));
+}
+
+TEST_F(Stores, GetWhatWaitsWhenAStoredSpaceEnds) {
+  const Space items = grid.create("items", item_fields);
+  const auto store = folder_store(folder.path(), items.definition());
+  StoredSpace(grid, items, store, {.write_delay = 1h}).put(Item{1, 10});
+  EXPECT_EQ(store->load({1}), Tuple(Item{1, 10}));
+  EXPECT_ERROR(invalid_argument, "needs a file", sqlite_store("", "items", items.definition()));
+}
+
+TEST_P(StoredSpaces, LoseNothingWhenTheirSpaceGainsAField) {
+  const TemporaryFolder folder;
+  const fs::path file = folder.path() / "store.db";
+  const Space space = grid.create("t", "size INTEGER, id INTEGER PRIMARY KEY");
+  const StoredSpace older(grid, space, store_at(file, space.definition()), on_flush_alone);
+  older.put({{"id", 1}, {"size", 10}});
+  grid.alter("t", {.add_fields = "note TEXT"});
+  execute(file, "ALTER TABLE t ADD note TEXT");
+  const auto store = store_at(file, space.definition());
+  const StoredSpace newer(grid, space, store, on_flush_alone);
+  newer.put({{"id", 2}, {"note", "new"}});
+  EXPECT_ERROR(invalid_tuple, "lacks a field", older.flush());
+  newer.flush();
+  EXPECT_EQ(store->load({1}), Tuple({{"id", 1}, {"size", 10}, {"note", nullptr}}));
+  EXPECT_EQ(store->load({2}), Tuple({{"id", 2}, {"size", nullptr}, {"note", "new"}}));
 }
 
 const Role dying_saver([](const Grid& grid, const std::string& path) {

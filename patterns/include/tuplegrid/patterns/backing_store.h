@@ -57,15 +57,15 @@ struct StoredSpaceOptions {
 /// A keyed space in front of a store, which reads through and writes behind. The space may be
 /// volatile, expire and evict; all its writers must use this class. Thread-safe.
 ///
-/// A write waits for the store in a durable space of the grid. If this process dies, any other
-/// StoredSpace of that space saves it.
+/// A write waits for the store in a space of the grid, which is durable where the grid is. If this
+/// process dies and the grid keeps it, any other StoredSpace of that space saves it.
 class StoredSpace {
  public:
   StoredSpace(const Grid& grid, const Space& space, std::shared_ptr<BackingStore> store,
               const StoredSpaceOptions& options = {});
   StoredSpace(StoredSpace&& other) noexcept;
   StoredSpace& operator=(StoredSpace&& other) noexcept;
-  /// Doesn't flush.
+  /// Its thread, if it has one, tries once more to save what waits.
   ~StoredSpace();
 
   /// From the space, or else from the store, and then it is kept in the space.
