@@ -73,7 +73,11 @@ void BrowserClient::open() {
   if (bookmarks_) bookmarks_->opened(calls);
 }
 
-Request BrowserClient::request(Verb verb) const { return space_->request(verb, handle_, *route_); }
+Request BrowserClient::request(Verb verb) const {
+  Request made = space_->request(verb, handle_, *route_);
+  made.only_reads = selection_.kind == browser::BrowserKind::get;
+  return made;
+}
 
 BrowserClient::~BrowserClient() { close(); }
 
@@ -92,7 +96,12 @@ void BrowserClient::next(std::size_t limit, Duration timeout, const Receiver& re
     if (session_ != space_->link().session())
       reopens_ ? void(must_reopen_ = true) : throw session_lost();
     is_again |= must_reopen_;
-    if (must_reopen_) open();
+    try {
+      if (must_reopen_) open();
+    } catch (const Error&) {
+      if (closed_) return;
+      throw;
+    }
     if (is_again && is_timed) timeout = std::max(deadline - space_->link().now(), no_wait);
     Haul haul(limit, receive);
     gather(haul, timeout);

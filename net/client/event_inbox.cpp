@@ -15,6 +15,7 @@ unsigned EventInbox::restart(std::size_t shard_count) {
   initial_.clear();
   changes_.clear();
   refusal_.reset();
+  cut_off_.assign(shard_count, false);
   overflowed_ = interrupted_ = stale_ = false;
   return ++generation_;
 }
@@ -24,8 +25,8 @@ void EventInbox::receive(unsigned generation, ShardId shard, const Reply& reply)
   if (generation != generation_ || closed_) return;
   Stage& stage = shards_[shard];
   const auto mark = static_cast<PageMark>(reply.count);
-  cut_off_ = mark == PageMark::stale;
-  if (cut_off_) {
+  cut_off_[shard] = mark == PageMark::stale;
+  if (mark == PageMark::stale) {
     stale_ |= stage != Stage::opening;
     return ring();
   }
@@ -90,7 +91,7 @@ std::optional<EventInbox::Page> EventInbox::take(bool initial) {
 
 void EventInbox::repeat_stale() {
   const std::lock_guard lock(mutex_);
-  stale_ |= cut_off_;
+  stale_ |= std::ranges::count(cut_off_, true) > 0;
 }
 
 bool EventInbox::await_news(Link& link, Duration timeout) {

@@ -34,7 +34,7 @@ class EventInbox {
   /// error after the pages that came before it. If there is nothing, the next news will ring.
   std::optional<Page> take(bool initial);
 
-  /// Has `take` give `stale` again, unless something has come since the connection was lost.
+  /// Has `take` give `stale` again, unless each shard has been heard since its connection was lost.
   void repeat_stale();
 
   /// Waits for the ring. False after the timeout.
@@ -63,7 +63,7 @@ class EventInbox {
   bool overflowed_ = false;
   bool interrupted_ = false;
   bool stale_ = false;
-  bool cut_off_ = false;
+  std::vector<bool> cut_off_;
   bool reader_waits_ = false;
   bool closed_ = false;
 };

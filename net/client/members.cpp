@@ -11,20 +11,24 @@ GridStatus status_of(Client& client) {
   return decode_status(client.call(0, {.verb = Verb::status}).body.view());
 }
 
-void MemberWatch::open() {
+std::future<void> MemberWatch::open() {
   const std::lock_guard lock(mutex_);
   listed_.clear();
   handle_ = client_->new_handle();
+  auto opened = std::make_shared<std::promise<void>>();
+  std::future<void> opening = opened->get_future();
   // Replies come under a lock, where the watch must never come to its end.
-  client_->link().start(
-      0, {.verb = Verb::watch_members, .handle = handle_, .timeout = forever},
-      [&thread = client_->callbacks(), weak = weak_from_this()](const Reply& reply) {
-        const auto answer = std::make_shared<Answer>();
-        answer->add(reply);
-        thread.post([weak, answer, is_last = reply.last] {
-          if (const auto self = weak.lock()) self->receive(*answer, is_last);
-        });
-      });
+  client_->link().start(0, {.verb = Verb::watch_members, .handle = handle_, .timeout = forever},
+                        [&thread = client_->callbacks(), weak = weak_from_this(),
+                         opened = std::move(opened)](const Reply& reply) mutable {
+                          if (opened) std::exchange(opened, nullptr)->set_value();
+                          const auto answer = std::make_shared<Answer>();
+                          answer->add(reply);
+                          thread.post([weak, answer, is_last = reply.last] {
+                            if (const auto self = weak.lock()) self->receive(*answer, is_last);
+                          });
+                        });
+  return opening;
 }
 
 void MemberWatch::close() {
@@ -77,11 +81,9 @@ GridStatus Grid::status() const { return net::status_of(*client_); }
 MemberListener Grid::listen_to_members(std::function<void(const MemberEvent&)> callback) const {
   if (!callback) throw Error(ErrorCode::invalid_argument, "a listener needs a callback");
   auto watch = std::make_shared<net::MemberWatch>(client_, std::move(callback));
-  watch->open();
-  MemberListener listener(std::move(watch));
-  // Whoever joins after this call must come as a join.
-  status();
-  return listener;
+  // Whoever joins after this call comes as a join, unless the grid is out of reach meanwhile.
+  watch->open().wait_for(client_->options().session_timeout);
+  return MemberListener(std::move(watch));
 }
 
 void Grid::set_backups(std::string_view group, unsigned backups) const {

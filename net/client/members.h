@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -16,7 +17,8 @@ class MemberWatch : public std::enable_shared_from_this<MemberWatch> {
   MemberWatch(std::shared_ptr<Client> client, std::function<void(const MemberEvent&)> callback)
       : client_(std::move(client)), callback_(std::move(callback)) {}
 
-  void open();
+  /// The result is ready once a shard has answered.
+  std::future<void> open();
   void close();
 
  private:

@@ -149,6 +149,11 @@ void TransactionClient::append_step(engine::Buffer& out, const Touch& touch) {
 
 void TransactionClient::commit() {
   if (touches_.empty()) return;
+  // In a cluster the decision is stored with the first step, and must last as long as any write.
+  const auto durable = std::ranges::find_if(touches_, [](const Touch& touch) {
+    return !touch.space->schema()->definition().options.is_volatile;
+  });
+  if (durable != touches_.end()) std::rotate(touches_.begin(), durable, std::next(durable));
   scratch_.clear();
   for (const Touch& touch : touches_) append_step(scratch_, touch);
   if (scratch_.size() > 2 * max_tuple_bytes) {

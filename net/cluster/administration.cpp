@@ -83,12 +83,16 @@ bool Agent::amend_catalog(Errand& errand) {
   if (amendment.changes_nothing()) return errand.answer = std::move(answer), false;
   for (const Catalog::SchemaPointer& schema : amendment.defined) {
     const SpaceOptions& options = schema->definition().options;
-    for (const auto& [id, member] : topology_->members) {
-      if (options.is_volatile || member.has_folder || member.data_for(options.group) == 0) continue;
+    const auto require_folder = [&](const auto& member) {
+      if (options.is_volatile || member.has_folder) return;
       throw Error(ErrorCode::invalid_definition,
                   fmt::format("{} must be volatile, since the member at {} seeds the group {} "
                               "without a data folder",
                               schema->name(), member.address, options.group));
+    };
+    for (const auto& [id, holder] : topology_->table(options.group).holders) require_folder(holder);
+    for (const auto& [id, member] : topology_->members) {
+      if (member.data_for(options.group) != 0) require_folder(member);
     }
   }
   answer.body.put(catalog.revision());

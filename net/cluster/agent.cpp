@@ -12,6 +12,7 @@ constexpr unsigned renewal_interval = 3;
 constexpr unsigned round_interval = 4;
 constexpr unsigned time_to_register = 8;
 constexpr unsigned refusal_life = 8;
+constexpr unsigned time_for_a_twin = 24;
 
 }  // namespace
 
@@ -25,6 +26,7 @@ void Agent::start(Done done) {
 }
 
 void Agent::seed(const std::string& group, DataId data, Done done) {
+  if (trouble_) return done(trouble_);
   self_.seeds[group] = data;
   seedings_.push_back({group, std::move(done)});
   if (topology_) host_.adopt(topology_);
@@ -106,13 +108,16 @@ void Agent::on_trouble(const Error& error) {
   if (!std::exchange(trouble_, error))
     host_.log(
         fmt::format("{}; partitions go on serving, but none can move or fail over", error.what()));
-  for (const Seeding& seeding : std::exchange(seedings_, {})) seeding.done(error);
+  for (const Seeding& seeding : std::exchange(seedings_, {})) {
+    // Its record may have landed already, so it seeds the group once etcd is back.
+    seeding.done(seeding.group.empty() ? std::optional(error) : std::nullopt);
+  }
 }
 
 void Agent::stop(const Error& why) {
   const bool was_serving = !std::exchange(has_stopped_, true) && topology_;
   trouble_ = why;
-  if (was_serving) host_.fail(why);
+  if (was_serving && was_registered_) host_.fail(why);
   ripe_errands_ = errands_.size();
   answer_errands(why);
   for (const Seeding& seeding : std::exchange(seedings_, {})) seeding.done(why);
@@ -184,7 +189,25 @@ bool Agent::adopt() {
   if (is_new || read.members != topology_->members)
     host_.adopt(topology_ = std::make_shared<Topology>(read));
   if (!is_registered()) settled_ticks_ = 0;
+  was_registered_ |= is_registered();
   return true;
+}
+
+// Another member with this one's data is its last start, whose lease is about to end, or else the
+// folder was copied.
+bool Agent::awaits_its_twin() {
+  for (const auto& [group, data] : self_.seeds) {
+    const MemberRecord* const twin = outlook(group).owner_of(data);
+    if (twin == nullptr || twin->address == self_.address || refusing_.contains(twin->id)) continue;
+    host_.probe({group, twin->id, 0}, twin->address);
+    if (ticks_ > time_for_a_twin) {
+      stop({ErrorCode::invalid_argument,
+            fmt::format("the member at {} runs on this data folder, or on a copy of it",
+                        twin->address)});
+    }
+    return true;
+  }
+  return false;
 }
 
 bool Agent::is_registered() const { return topology_ && topology_->members.contains(self_.id); }
@@ -200,6 +223,9 @@ bool Agent::write_next() {
   for (const auto& [group, data] : self_.seeds)
     has_failed_disk_ |= (wishes[group] = host_.wishes(group)).has_failed_disk;
   if (has_failed_disk_) has_lease_ = false;
+  if (!was_registered_ && awaits_its_twin()) return false;
+  // It has a say in the others too, or nobody would notice that their last seeders have ended.
+  for (const auto& [group, table] : topology_->tables) wishes.try_emplace(group);
   if (has_lease_ && (!is_registered() || topology_->members.at(self_.id) != self_)) {
     write({records_.member(self_)},
           [this](bool, const Registry::Failure& failure) { has_lease_ &= !failure; });

@@ -105,6 +105,7 @@ class Agent {
   void stop(const Error& why);
   bool adopt();
   bool is_registered() const;
+  bool awaits_its_twin();
   bool write_next();
   void write(std::vector<Registry::Swap::Write> writes,
              std::function<void(bool, const Registry::Failure&)> then = {});
@@ -135,6 +136,7 @@ class Agent {
   bool is_renewing_ = false;
   bool has_lease_ = false;
   bool has_failed_disk_ = false;
+  bool was_registered_ = false;
   bool has_stopped_ = false;
   unsigned ticks_ = 0;
   /// For how many ticks it has been registered, with etcd in reach.

@@ -50,10 +50,10 @@ enum class Verb : std::uint8_t {
   // These go to an open handle.
   fetch,  ///< → body: a page of a Query or a backup; count: 1 if more follow, else the handle has
           ///< ended.
-  next,  ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each; count: a
-         ///< GET browser's new bookmark, if it has returned all that there is.
-  peek,       ///< count: a limit → body: the best ranks.
-  await,      ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
+  next,   ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each; count: a
+          ///< GET browser's new bookmark, if it has returned all that there is.
+  peek,   ///< count: a limit → body: the best ranks.
+  await,  ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
   interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
   credit,     ///< count: bytes of events that the listener has consumed.
   catch_up,   ///< Has a listener mark the page that ends what waits for it now.
@@ -113,6 +113,8 @@ struct Request {
   engine::Epoch epoch = 0;
   /// It may have been done already, here or at a former primary.
   bool is_repeated = false;
+  /// Of a GET browser's `next`, whose lost answer loses nothing. It is not sent.
+  bool only_reads = false;
 
   engine::PartitionSet partition_set() const {
     if (partitions.empty()) return engine::all_partitions;

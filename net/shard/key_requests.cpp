@@ -85,7 +85,7 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
   reply.last = !waits || --waits->waiting == 0;
   reply.body = outcomes_.view();
   // A cluster's client holds its commits back until it hears that its writes have arrived.
-  if (reply.last || !outcomes_.empty() || keeps_results) space_.reply(caller, reply, needed);
+  if (reply.last || !outcomes_.empty() || is_replicated) space_.reply(caller, reply, needed);
 }
 
 // In a cluster: whether the operation is not to be run, since it is another shard's or was done.

@@ -101,6 +101,16 @@ class Ledger {
     const std::optional<Error>& why = replicator_ != nullptr ? refusal_ : failure();
     return why ? &*why : nullptr;
   }
+
+  /// The same, or that the member of a cluster has no folder to keep them in.
+  const Error* durable_write_failure() const {
+    return lack_of_folder_ ? &*lack_of_folder_ : write_failure();
+  }
+  void do_without_folder() {
+    lack_of_folder_.emplace(ErrorCode::unavailable,
+                            "a durable space's partition is on a member without a data folder");
+  }
+
   void refuse_writes(std::optional<Error> why) { refusal_ = std::move(why); }
 
   /// Undoes what isn't committed. The gate must have been told to `fail`.
@@ -120,6 +130,7 @@ class Ledger {
   std::unique_ptr<Committer> committer_;
   Replicator* replicator_;
   std::optional<Error> refusal_;
+  std::optional<Error> lack_of_folder_;
   Gate gate_;
   engine::UndoLog undo_;
   Commit open_;

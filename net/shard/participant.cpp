@@ -154,7 +154,8 @@ void Participant::unlock() {
     const bool completes = operation.code == OperationCode::complete;
     operation.operand = 0;
     operation.code = completes ? OperationCode::take : OperationCode::get;
-    if (completes || !operation.other) continue;
+    if (completes || !operation.other || (stored == nullptr && intent.space.schema().is_bag()))
+      continue;
     operation.code = stored != nullptr ? OperationCode::put_if_version : OperationCode::put;
     operation.operand = stored != nullptr ? stored->version : 0;
     operation.row = std::exchange(operation.other, {});
@@ -163,11 +164,20 @@ void Participant::unlock() {
 
 bool Participant::leaves_orphans(const Sessions& sessions) const {
   return !sessions.has(origin_.session) || std::ranges::any_of(intents_, [&](const Intent& intent) {
+    if (!intent.has_key()) return false;
+    const engine::Stored* const stored = intent.space.table().find(intent.operation.key);
+    const engine::SessionId owner =
+        stored != nullptr ? intent.space.table().extras(*stored).owner : 0;
+    if (owner != 0 && !sessions.has(owner)) return true;
     const engine::SpaceStore::Locks& locks = intent.space.data().locks();
-    const auto lock = intent.has_key() ? locks.find(intent.operation.key) : locks.end();
+    const auto lock = locks.find(intent.operation.key);
     return lock != locks.end() && lock->second.holder != holder &&
            !sessions.has(lock->second.holder);
   });
+}
+
+void Participant::move_spent() const {
+  for (const Intent& intent : intents_) intent.locks.move_spent(unrecorded_reason);
 }
 
 void Participant::commit() {

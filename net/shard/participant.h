@@ -71,7 +71,11 @@ class Participant {
   /// Ends those locks, and has the steps do without any lock that a restart has ended.
   void unlock();
 
-  /// Whether its session has ended meanwhile, or that of someone whose lock it had pinned.
+  /// A last delivery that ended in a restart couldn't become a dead letter while it was pinned.
+  void move_spent() const;
+
+  /// Whether its session has ended meanwhile, or that of the owner of a lock or an entry that it
+  /// pinned.
   bool leaves_orphans(const Sessions& sessions) const;
 
   /// The holder of those locks.

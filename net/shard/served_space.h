@@ -118,7 +118,9 @@ class ServedSpace {
   Version next_version() const { return store().version() + 1; }
 
   /// Why the space takes no writes for now, or null. Locks can end all the same.
-  const Error* write_failure() const { return kept_ ? services_.ledger.write_failure() : nullptr; }
+  const Error* write_failure() const {
+    return kept_ ? services_.ledger.durable_write_failure() : nullptr;
+  }
   void require_writable() const {
     if (const Error* failure = write_failure()) throw Error(*failure);
   }

@@ -115,6 +115,7 @@ class Shard {
   Ledger& ledger() { return ledger_; }
   Scheduler& scheduler() { return scheduler_; }
   Sessions& sessions() { return sessions_; }
+  bool is_full() { return !memory_.has_room(0); }
   void set_grid(std::uint64_t grid) { grid_ = grid; }
   void open_gate(Ticket ticket);
 

@@ -52,6 +52,7 @@ void SpaceDesk::end_session(engine::SessionId session, const Error& why) {
   // Entries go before locks, or one that has both could be handed to another just before its end.
   for (const engine::RowId id : space_.data().agenda().owned_by(session)) {
     const engine::Stored& stored = *space_.table().at(id);
+    if (space_.is_pinned(space_.key_of(stored))) continue;
     const bool expired = space_.data().has_expired(stored, space_.scheduler().now());
     space_.remove(stored, expired ? engine::EffectKind::expire : engine::EffectKind::take,
                   {session, 0});
@@ -61,13 +62,9 @@ void SpaceDesk::end_session(engine::SessionId session, const Error& why) {
 
 SpaceCount SpaceDesk::count() const {
   const engine::SpaceStore& data = space_.data();
-  return {space_.encoded_definition(),
-          data.size(),
-          data.agenda().delayed(),
-          data.locked_entries(),
-          data.agenda().spent().size(),
-          data.bytes(),
-          space_.changes()};
+  return {
+      space_.encoded_definition(),  data.size(),  data.agenda().delayed(), data.locked_entries(),
+      data.agenda().spent().size(), data.bytes(), space_.changes()};
 }
 
 }  // namespace tuplegrid::net

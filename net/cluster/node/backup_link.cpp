@@ -73,7 +73,7 @@ void BackupLink::begin_copy() {
 }
 
 void BackupLink::copy_slice() {
-  if (copying_.none()) return;
+  if (copying_.none() || is_full_) return;
   const std::size_t limit = stream_.unsafe_bytes() + copy_window_bytes / 4;
   const auto copy = [&](const engine::SpaceStore& space, const engine::Stored& stored) {
     append_entry(stream_.add(StreamRecord::change), space.schema().id(), stored,
@@ -100,6 +100,7 @@ void BackupLink::end_copy() {
 
 void BackupLink::acknowledge(const Acknowledgement& acknowledgement) {
   if (!stream_.acknowledge(acknowledgement)) return;
+  is_full_ = acknowledgement.is_full;
   // Each acknowledgement earns the copy a slice, however much the writers keep under way.
   if (copying_.any()) node_.shard->scheduler().later(copier_);
   if (copy_end_ && stream_.first_unsafe() > *copy_end_ &&
@@ -120,12 +121,14 @@ bool BackupLink::is_failing() const {
 
 void BackupLink::tick() {
   stream_.tick();
+  if (copying_.any() && is_full_) stream_.touch();
   if (is_awaited_ && stream_.stalled() == patience) node_.host.stir_agent();
 }
 
 void BackupLink::add_wishes(Wishes& wishes) {
   const MemberId member = stream_.peer().member;
-  wishes.is_copying |= copying_.any() && stream_.lease_end() > node_.host.steady_time() - patience;
+  wishes.is_copying |=
+      copying_.any() && !is_full_ && stream_.lease_end() > node_.host.steady_time() - patience;
   wishes.failed[member] |= is_failing() ? in_sync_ : diverged_;
   if (is_failing() || (candidates_ & diverged_).any()) {
     wishes.needs_new_revision |= was_offered_;

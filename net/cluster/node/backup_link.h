@@ -57,6 +57,7 @@ class BackupLink {
   engine::PartitionSet candidates_;
   engine::PartitionSet diverged_;
   bool is_awaited_ = false;
+  bool is_full_ = false;
   std::vector<std::pair<engine::PartitionId, engine::Epoch>> claimed_;
 
   engine::RowWalk walk_;

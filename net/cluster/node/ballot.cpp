@@ -36,6 +36,7 @@ std::string Ballot::encode() const {
   out.put(origin);
   out.put(intent);
   out.put(catalog_revision);
+  out.put(home_epoch);
   out.put(removes_durable);
   out.put(puts_volatile);
   out.put(freed_bytes);
@@ -57,6 +58,7 @@ Ballot Ballot::decode(std::string_view bytes) {
           reader.get<engine::Origin>(),
           reader.get<Version>(),
           reader.get<std::uint64_t>(),
+          reader.get<engine::Epoch>(),
           reader.get<std::uint8_t>() != 0,
           reader.get<std::uint8_t>() != 0,
           reader.get<std::uint64_t>(),

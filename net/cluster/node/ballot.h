@@ -33,6 +33,7 @@ struct Ballot {
   /// The version of the stored intent. A late `prepare` makes another, which is never committed.
   Version intent = 0;
   std::uint64_t catalog_revision = 0;
+  engine::Epoch home_epoch = 0;
   bool removes_durable = false;
   bool puts_volatile = false;
   std::uint64_t freed_bytes = 0;

@@ -38,8 +38,8 @@ void Commits::begin(engine::Origin origin, std::string_view steps) {
     bytes.clear();
     step.append_to(bytes);
     running.asked
-        .try_emplace(place,
-                     Ballot{Kind::prepare, home, place, attempt, origin, 0, catalog.revision()})
+        .try_emplace(place, Ballot{Kind::prepare, home, place, attempt, origin, 0,
+                                   catalog.revision(), node_.placement(home.partition).epoch})
         .first->second.text += bytes.view();
   }
   if (running.asked.size() == 1 && commit_here(origin, read)) return;

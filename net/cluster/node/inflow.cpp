@@ -115,12 +115,11 @@ void Inflow::apply_gathered() {
 }
 
 bool Inflow::is_kept(const engine::Change& change) const {
-  return change.sets_position ||
-         std::ranges::any_of(change.effects, [&](const engine::Effect& effect) {
-           const engine::SpaceStore* const space = node_.store().find(effect.space);
-           return space != nullptr && !space->schema().definition().options.is_volatile &&
-                  effect.kind != engine::EffectKind::restate;
-         });
+  return std::ranges::any_of(change.effects, [&](const engine::Effect& effect) {
+    const engine::SpaceStore* const space = node_.store().find(effect.space);
+    return space != nullptr && !space->schema().definition().options.is_volatile &&
+           effect.kind != engine::EffectKind::restate;
+  });
 }
 
 void Inflow::apply_lock(const Source& source, engine::Reader& reader) {
@@ -264,7 +263,8 @@ void Inflow::acknowledge(Ticket synced) {
       continue;
     source.must_answer = false;
     source.unreported_bytes = 0;
-    const Acknowledgement message{.shard = node_.name.shard,
+    const Acknowledgement message{.is_full = node_.shard->is_full(),
+                                  .shard = node_.name.shard,
                                   .member = node_.name.member,
                                   .stream = source.stream,
                                   .received = source.received,

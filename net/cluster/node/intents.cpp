@@ -78,6 +78,7 @@ void Intents::finish(const Ballot& ballot) {
     participant.unlock();
     if (ballot.intent == found.mapped().version) evict_for(participant), participant.commit();
     box_.remove(key_of(ballot));
+    participant.move_spent();
     participant.wake();
     if (participant.leaves_orphans(node_.shard->sessions()))
       node_.shard->end_orphans(session_lost());
@@ -89,10 +90,17 @@ void Intents::finish(const Ballot& ballot) {
 
 void Intents::tick() {
   constexpr unsigned ticks_to_inquire = 4;
+  std::vector<Ballot> disowned;
   for (auto& [key, intent] : intents_) {
-    if (++intent.ticks % ticks_to_inquire == 0)
-      box_.send(intent.ballot.answer(Ballot::Kind::inquire));
+    if (++intent.ticks % ticks_to_inquire != 0) continue;
+    const Ballot inquiry = intent.ballot.answer(Ballot::Kind::inquire);
+    // A vacant partition has lost any decision, and may never have a primary to say so.
+    const Placement& home =
+        node_.topology->table(inquiry.to.group).placements[inquiry.to.partition];
+    const bool is_vacant = home.in_sync.empty() && home.epoch > intent.ballot.home_epoch;
+    is_vacant ? disowned.push_back(inquiry.answer(Ballot::Kind::finish)) : box_.send(inquiry);
   }
+  for (const Ballot& ballot : disowned) finish(ballot);
 }
 
 void Intents::restore(const engine::PartitionSet& partitions) {

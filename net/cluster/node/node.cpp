@@ -19,6 +19,7 @@ Node::Node(const Options& options, NodeHost& host, std::unique_ptr<Committer> jo
 void Node::attach(Shard& shard) {
   context_.shard = &shard;
   context_.store().keep_history(history_bytes_);
+  if (!journal_) context_.ledger().do_without_folder();
   ballots_.open();
   shard.scheduler().after(ticking_, node_tick);
 }
@@ -75,12 +76,7 @@ void Node::shift() {
   lead(leadership_.leading());
   if (leadership_.just_stopped().any()) {
     // The successor's versions must lie above every position that listeners were given here.
-    const Version version = context_.store().version();
-    engine::for_each_partition(leadership_.just_stopped(), [&](PartitionId partition) {
-      const engine::Change mark = engine::Change::to_position(partition, version);
-      context_.ledger().adopt(mark, true);
-      outflow_.record(mark);
-    });
+    mark(leadership_.just_stopped(), context_.store().version());
     outflow_.arrange(leadership_.claimed());
     outflow_.touch_all();
     leadership_.drain_with(context_.ledger().open_commit().ticket);
@@ -151,6 +147,7 @@ void Node::record_result(PartitionId partition, engine::Origin origin, std::uint
   if (origin.request == 0 || !context_.shard->sessions().has(origin.session)) return;
   context_.results.add(origin, {partition, index, outcome});
   outflow_.record_result(origin, {partition, index, outcome});
+  unmarked_.set(partition);
 }
 
 void Node::on_session_end(engine::SessionId session, bool is_orderly) {
@@ -178,9 +175,26 @@ Ticket Node::confirmation() {
   return confirming_;
 }
 
+// Copies with equal positions must be equal, so a result or a lease that came with no change moves
+// the position too.
+void Node::mark_positions() {
+  const PartitionSet unmarked =
+      std::exchange(unmarked_, {}) & ~std::exchange(changed_, {}) & context_.store().led();
+  if (unmarked.any()) mark(unmarked, context_.store().version() + 1);
+}
+
+void Node::mark(const PartitionSet& partitions, Version position) {
+  engine::for_each_partition(partitions, [&](PartitionId partition) {
+    const engine::Change change = engine::Change::to_position(partition, position);
+    context_.ledger().adopt(change, false);
+    outflow_.record(change);
+  });
+}
+
 void Node::submit(Commit& commit) {
   submitted_ = commit.ticket;
-  outflow_.seal(commit.ticket);
+  mark_positions();
+  outflow_.seal(commit.ticket = submitted_);
   if (journal_ && (!commit.changes.empty() || commit.ends_checkpoint)) {
     unsynced_.push_back(commit.ticket);
     journal_->submit(commit);

@@ -47,9 +47,13 @@ class Node final : public Replicator, Reception::Desk {
  private:
   void attach(Shard& shard) override;
   void submit(Commit& commit) override;
-  void record(const engine::Change& change) override { outflow_.record(change); }
+  void record(const engine::Change& change) override {
+    changed_.set(change.partition);
+    outflow_.record(change);
+  }
   void record_lock(engine::SpaceId space, const engine::KeyRef& key,
                    const engine::LockState& lock) override {
+    unmarked_.set(lock.partition);
     outflow_.record_lock(space, key, lock);
   }
   void record_result(engine::PartitionId partition, engine::Origin origin, std::uint16_t index,
@@ -77,6 +81,8 @@ class Node final : public Replicator, Reception::Desk {
   void shift();
   void lead(const engine::PartitionSet& partitions);
   void confirm_with_open_commit();
+  void mark_positions();
+  void mark(const engine::PartitionSet& partitions, Version position);
   void open_gate();
   void release_drained();
   void tick();
@@ -95,6 +101,9 @@ class Node final : public Replicator, Reception::Desk {
                    }};
 
   bool has_stopped_ = false;
+  /// In the open commit: those with a change, and those with a result or a lock.
+  engine::PartitionSet changed_;
+  engine::PartitionSet unmarked_;
   Ticket submitted_ = 0;
   std::deque<Ticket> unsynced_;
   /// No reply goes before this commit.

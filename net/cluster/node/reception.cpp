@@ -1,6 +1,12 @@
 #include "net/cluster/node/reception.h"
 
 namespace tuplegrid::net {
+namespace {
+
+// Longer than a backup may hold others back.
+constexpr std::chrono::seconds longest_wait(7);
+
+}  // namespace
 
 void Reception::receive(engine::SessionId session, Line& line, const Request& request) {
   if (line.is_muted()) return;
@@ -54,7 +60,7 @@ void Reception::hear(engine::SessionId session, Line& line, const Request& reque
     unanswered.push_back(reader.get<std::uint64_t>());
   node_.results.settle(session, request.count, unanswered);
   // A call must not hang for as long as etcd and a backup are both out of reach.
-  const Duration stuck = std::max(stuck_ticks_, visitors_.at(session).waiting_ticks) * node_tick;
+  const Duration stuck = stuck_ticks_ * node_tick;
   if (stuck > std::max<Duration>(timeout / 2, std::chrono::seconds(5)))
     throw Error(ErrorCode::unavailable,
                 "it can't commit, since it waits for a backup, for etcd or for its disk");
@@ -94,8 +100,16 @@ void Reception::admit_waiting() {
       Waiting& next = visitor.waiting.front();
       next.request.body = next.body;
       next.request.partitions = next.partitions;
-      if (desk_.must_wait(session, next.request)) break;
-      desk_.serve({session, visitor.line, visitor.line}, next.request);
+      const Sender sender{session, visitor.line, visitor.line};
+      if (!desk_.must_wait(session, next.request)) {
+        desk_.serve(sender, next.request);
+      } else if (visitor.waiting_ticks * node_tick < longest_wait) {
+        break;
+      } else {
+        const Error why(ErrorCode::unavailable,
+                        "a member can't read from etcd a change that the request depends on");
+        sender.refuse(next.request, next.request.is_repeated ? outcome_unknown(why) : why);
+      }
     }
     visitor.waiting.empty() ? void(visitor.waiting_ticks = 0) : void(waiting_.insert(session));
   }

@@ -44,9 +44,10 @@ struct Claim {
 
 struct Acknowledgement {
   PeerMessage kind = PeerMessage::acknowledgement;
-  std::uint8_t unused = 0;
+  /// It is at its memory limit, and wants no more of a copy.
+  bool is_full = false;
   ShardId shard = 0;
-  std::uint32_t also_unused = 0;
+  std::uint32_t unused = 0;
   MemberId member = 0;
   std::uint64_t stream = 0;
   std::uint64_t received = 0;

@@ -25,6 +25,17 @@ Contact* Router::home(bool may_be_another) {
   return other != contacts_.end() ? &other->second : nullptr;
 }
 
+Contact* Router::holder() {
+  bool has_any = false;
+  for (auto& [name, contact] : contacts_) {
+    if (!routes_.topology().table(name.group).holders.contains(name.member)) continue;
+    if (contact.state == State::up) return &contact;
+    has_any |= contact.pause == no_wait;
+  }
+  // One that hasn't failed yet is worth waiting for.
+  return has_any ? nullptr : home(true);
+}
+
 std::vector<Contact*> Router::open_contacts() {
   std::vector<Contact*> open;
   for (auto& [name, contact] : contacts_) {
@@ -60,7 +71,7 @@ void Router::tick() {
         (contact.state == State::down && (is_closing_ || (contact.is_scout() && !needs_scouts))))
       continue;
     if (now >= contact.due) {
-      has_lost_some |= contact.state == State::opening;
+      has_lost_some |= contact.state != State::down;
       contact.state == State::down ? dial(contact) : lose(contact, "it doesn't answer");
     }
     wake_by(contact.due);
@@ -91,9 +102,9 @@ void Router::on_open(WireId wire) {
 void Router::on_lost(WireId wire, std::string_view why) {
   const auto found = by_wire_.find(wire);
   if (found == by_wire_.end()) return;
-  const bool was_open = found->second->state >= State::opening;
+  const bool is_news = found->second->state >= State::opening || found->second->pause == no_wait;
   lose(*found->second, why);
-  if (was_open) advance_all();
+  if (is_news) advance_all();
 }
 
 void Router::beat(bool counts_silence) {

@@ -33,6 +33,11 @@ void Routes::adopt(Topology topology) {
 }
 
 const Route& Routes::of(std::string_view group) {
+  if (!used_.contains(group)) used_.emplace(group);
+  return peek(group);
+}
+
+const Route& Routes::peek(std::string_view group) {
   if (const auto found = current_.find(group); found != current_.end()) return *found->second;
   const std::string name(group);
   return *(current_[name] = &kept_.emplace_back(make(name)));
@@ -41,7 +46,7 @@ const Route& Routes::of(std::string_view group) {
 std::vector<const Route*> Routes::all() {
   std::vector<const Route*> routes;
   for (const auto& [group, table] : topology_.tables) {
-    if (table->epoch != 0 || table->placements[0].primary() != 0) routes.push_back(&of(group));
+    if (std::ranges::any_of(table->placements, &Placement::primary)) routes.push_back(&peek(group));
   }
   return routes;
 }

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "net/cluster/topology.h"
 #include "net/protocol/bodies.h"
@@ -57,9 +58,11 @@ class Routes {
   const Topology& topology() const { return topology_; }
   void adopt(Topology topology);
 
+  /// `of` counts as a use of the group, and `peek` doesn't.
   const Route& of(std::string_view group);
+  const Route& peek(std::string_view group);
 
-  /// Those of the groups that have ever had a primary.
+  /// Those of the groups that hold anything.
   std::vector<const Route*> all();
 
   /// Where their holders are.
@@ -68,7 +71,7 @@ class Routes {
   const Route& seeded(const std::string& group, MemberId member, std::size_t shard_count);
 
   /// Whether a route of the group was ever asked for.
-  bool has_used(const std::string& group) const { return current_.contains(group); }
+  bool has_used(const std::string& group) const { return used_.contains(group); }
 
  private:
   Route make(const std::string& group) const;
@@ -77,6 +80,7 @@ class Routes {
   std::list<Route> kept_;
   std::map<std::string, const Route*, std::less<>> current_;
   std::map<std::string, const Route*> seeded_;
+  std::set<std::string, std::less<>> used_;
 };
 
 /// Those among the partitions that have another primary, or another epoch, in the later route.

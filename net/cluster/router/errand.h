@@ -25,6 +25,9 @@ class Switchboard {
   /// another, any.
   virtual Contact* home(bool may_be_another) = 0;
 
+  /// One on which every client has a session, if there is such a one, or else any.
+  virtual Contact* holder() = 0;
+
   /// Those on which the session is open, or is being opened.
   virtual std::vector<Contact*> open_contacts() = 0;
 

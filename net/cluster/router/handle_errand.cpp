@@ -23,7 +23,8 @@ class HandleErrand final : public StrandedErrand {
 
   void on_reply(Contact& /*from*/, const Reply& reply) override {
     if (is_recalling_) return on_recalled(reply);
-    if (reply.error == ErrorCode::moved && is_opening()) return is_refused_ = true, advance();
+    if (reply.error == ErrorCode::moved && is_opening() && request().verb != Verb::backup)
+      return is_refused_ = true, advance();
     if (request().verb == Verb::next && !reply.last) return delivered_[0].add(reply);
     for (const auto& [number, answer] : delivered_) pass_on(answer);
     // A handle that the shard doesn't know has ended with an earlier connection.
@@ -34,7 +35,7 @@ class HandleErrand final : public StrandedErrand {
     unravel([&](const Strand& strand) { return strand.contact == &contact; });
     if (&contact != contact_) return;
     contact_ = nullptr;
-    if (std::exchange(is_refused_, false) || request().verb != Verb::next) {
+    if (std::exchange(is_refused_, false) || !takes()) {
       const Error lost(ErrorCode::unavailable, "the connection to a member was lost");
       return pass_on(
           Reply::of(request().verb == Verb::clear ? outcome_unknown(lost) : partitions_moved()));
@@ -47,11 +48,12 @@ class HandleErrand final : public StrandedErrand {
     return is_recalling_ ? has_loose_ends() : contact_ == nullptr || is_refused_;
   }
   bool is_in_doubt() const override {
-    return was_sent() && (request().verb == Verb::next || request().verb == Verb::clear);
+    return was_sent() && (takes() || request().verb == Verb::clear);
   }
   bool concerns_locks() const override { return is_recalling_; }
 
  private:
+  bool takes() const { return request().verb == Verb::next && !request().only_reads; }
   bool is_opening() const {
     return request().verb < Verb::fetch || (request().verb == Verb::pause && request().count != 0);
   }

@@ -15,7 +15,9 @@ class MemberErrand final : public Errand {
     if (contact_ != nullptr || answer_) return;
     if (request().verb == Verb::end_session)
       return answer_.emplace(), tell(board().open_contacts(), request());
-    contact_ = board().home(request().verb != Verb::shut_down);
+    contact_ = request().verb == Verb::watch_members
+                   ? board().holder()
+                   : board().home(request().verb != Verb::shut_down);
     if (contact_ != nullptr) send(*contact_, request());
   }
 

@@ -34,7 +34,6 @@ std::unique_ptr<Errand> Router::make_errand(Errand::Order order, bool is_awaited
   if (order.request.route == nullptr) return make_member_errand(std::move(order));
   if (verb == Verb::operate) return make_key_errand(std::move(order), is_awaited);
   if (verb == Verb::listen) return make_listener_errand(std::move(order));
-  has_held_commits_ |= verb == Verb::commit;
   return verb == Verb::commit ? make_commit_errand(std::move(order))
                               : make_handle_errand(std::move(order));
 }
@@ -68,7 +67,7 @@ bool Router::has_writes_before(std::uint64_t number) {
   const bool has_some =
       std::any_of(errands_.begin(), errands_.lower_bound(number),
                   [](const auto& item) { return item.second.errand->holds_commits_back(); });
-  has_held_commits_ |= has_some;
+  if (has_some) held_commits_.insert(number);
   return has_some;
 }
 
@@ -96,15 +95,26 @@ void Router::for_each_errand(Visit visit) {
 }
 
 void Router::advance_all() {
-  has_held_commits_ = false;
   for_each_errand([](Entry& entry) { entry.errand->advance(); });
   finish_closing();
+}
+
+void Router::advance_held_commits() {
+  for (const std::uint64_t number : std::exchange(held_commits_, {})) {
+    const auto entry = errands_.find(number);
+    if (entry == errands_.end()) continue;
+    entry->second.errand->advance();
+    look_at(entry);
+  }
 }
 
 void Router::on_reply(WireId wire, const Reply& reply) {
   const auto found = by_wire_.find(wire);
   if (found == by_wire_.end()) return;
   Contact& from = *found->second;
+  // That overtakes what the node still has to say before it confirms the session's end.
+  if (is_closing_ && reply.number == heartbeat_number && reply.error == ErrorCode::session_lost)
+    return;
   from.silent_beats = 0;
   if (reply.error == ErrorCode::session_lost && !is_closing_) {
     // A request that a shard refuses so the first time has had no effect.
@@ -123,9 +133,8 @@ void Router::pass_to_errand(Contact& from, const Reply& reply) {
   Errand& errand = *entry->second.errand;
   const Verb verb = errand.request().verb;
   errand.on_reply(from, reply);
-  const bool was_a_write = verb == Verb::operate;
   look_at(entry);
-  if (was_a_write && has_held_commits_) advance_all();
+  if (verb == Verb::operate) advance_held_commits();
   if (is_closing_) return finish_closing();
   constexpr std::size_t most_unsettled_bytes = std::size_t{1} << 20;
   if (verb != Verb::listen) unsettled_bytes_ += 256 + 2 * reply.body.size();
@@ -159,7 +168,7 @@ void Router::give_up_stalled() {
                      last_trouble_.empty() ? "" : "; the last trouble was with ", last_trouble_)});
   });
   if (must_end_session && !is_closing_) renew_session();
-  if (has_held_commits_) advance_all();
+  advance_held_commits();
 }
 
 void Router::renew_session() {

@@ -48,9 +48,10 @@ class Router final : Switchboard {
   };
   using Errands = std::map<std::uint64_t, Entry>;
 
-  const Route& route(std::string_view group) override { return routes_.of(group); }
+  const Route& route(std::string_view group) override { return routes_.peek(group); }
   Contact* contact(const NodeName& node) override;
   Contact* home(bool may_be_another) override;
+  Contact* holder() override;
   std::vector<Contact*> open_contacts() override;
   void send(Contact& contact, const Request& request) override {
     wires_.send(contact.wire, request);
@@ -63,6 +64,7 @@ class Router final : Switchboard {
   template <class Visit>
   void for_each_errand(Visit visit);
   void advance_all();
+  void advance_held_commits();
   void look_at(Errands::iterator entry);
   void give_up_stalled();
   void renew_session();
@@ -102,7 +104,7 @@ class Router final : Switchboard {
   Errands errands_;
   absl::flat_hash_map<std::uint64_t, std::uint64_t> aliases_;
   absl::flat_hash_map<std::pair<HandleId, ShardId>, std::uint64_t> streams_;
-  bool has_held_commits_ = false;
+  std::set<std::uint64_t> held_commits_;
   /// How much the nodes keep of what has been answered since the last heartbeat, roughly.
   std::size_t unsettled_bytes_ = 0;
 
