@@ -31,3 +31,14 @@ def test_pkg_config(manual, tmp_path):
     write_program(tmp_path)
     manual.follow("pkg-config", tmp_path)
     check_job(tmp_path / "shop")
+
+
+def test_a_program_that_uses_etcd_links(manual, tmp_path):
+    (tmp_path / "main.cpp").write_text("""
+        #include <tuplegrid/cluster.h>
+        int main() { tuplegrid::Coordination::etcd({"http://127.0.0.1:2379"}); }
+    """)
+    project = manual.snippet("find_package", "cmake")
+    (tmp_path / "CMakeLists.txt").write_text(project.replace("::patterns", "::etcd"))
+    manual.follow("find_package", tmp_path)
+    run(tmp_path / "build/shop")
