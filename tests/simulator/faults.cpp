@@ -148,6 +148,25 @@ void change_backups(const Blow& blow) {
   });
 }
 
+void change_definitions(const Blow& blow) {
+  const std::string name = fmt::format("passing {}", blow.world.next_instant());
+  blow.simulation.hire_worker([name, is_volatile = !blow.cluster.shape().has_folders](User& user) {
+    user.attempt([&] {
+      const Space space =
+          user.grid().create(name, "id INTEGER PRIMARY KEY", {.is_volatile = is_volatile});
+      space.put({{"id", 1}});
+      user.grid().alter(name, {.add_fields = "value INTEGER"});
+      space.put({{"id", 2}, {"value", 2}});
+      if (user.goes_on()) user.grid().drop(name);
+    });
+  });
+}
+
+void fail_a_disk(const Blow& blow) {
+  ++blow.victim.disk_faults;
+  blow.simulation.undo_after(blow.length, [&victim = blow.victim] { --victim.disk_faults; });
+}
+
 struct Fault {
   const char* name;
   unsigned weight;
@@ -182,6 +201,8 @@ constexpr std::array faults{
             blow.set(blow.cluster.network().weather().broken_wires, blow.world.one_of({10U, 50U}));
           }},
     Fault{"slow disk", 1, slow_a_disk},
+    Fault{"failing disk", 1, fail_a_disk},
+    Fault{"definitions changed", 1, change_definitions},
     Fault{"checkpoints", 2, take_checkpoints},
     Fault{"clock jump", 1,
           [](const Blow& blow) {

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "net/client/intent.h"
 #include "tests/simulator/history.h"
 #include "tests/simulator/workloads.h"
@@ -140,7 +142,8 @@ class Pipeline final : public SpaceWorkload {
     space.link().start(shard.value(), request, [this, first](const net::Reply& reply) {
       for (engine::Reader reader(reply.failed() ? "" : reply.body); !reader.empty();) {
         const auto outcome = net::Outcome::read(reader);
-        require(outcome.error == ErrorCode{}, "a put failed: {}", outcome.message);
+        require(outcome.error == ErrorCode{} || outcome.error == ErrorCode::disk_failed,
+                "a put failed: {}", outcome.message);
         writes_[first + outcome.index].version = outcome.version;
       }
       unanswered_ -= reply.last ? 1 : 0;
@@ -220,8 +223,107 @@ class Locks final : public SpaceWorkload {
   std::array<std::vector<Hold>, 2> holds_;
 };
 
+class Bulk final : public SpaceWorkload {
+ public:
+  using SpaceWorkload::SpaceWorkload;
+
+  void begin(User& founder) override {
+    create(founder, "bulk", fmt::format("{}, filling TEXT", key_and_value));
+    std::vector<std::int64_t> all(written_.size());
+    std::iota(all.begin(), all.end(), 0);
+    write(founder.open("bulk"), all);
+    simulation_.hire_worker([this](User& user) {
+      const Space space = user.open("bulk");
+      while (user.goes_on()) {
+        std::set<std::int64_t> some;
+        while (some.size() < 3) some.insert(world_.below(written_.size()));
+        write(space, {some.begin(), some.end()});
+      }
+    });
+  }
+
+  void check(User& auditor) override {
+    std::vector<std::int64_t> values(written_.size());
+    for (const Entry& entry : read_all(auditor, "bulk"))
+      values.at(number(entry, "id")) = number(entry, "value");
+    for (std::size_t key = 0; key < values.size(); ++key) {
+      require(written_[key] == values[key] || in_doubt_.contains({key, values[key]}),
+              "key {} of the bulk is {}", key, values[key]);
+    }
+    note_check("bulk");
+  }
+
+ private:
+  void write(const Space& space, const std::vector<std::int64_t>& keys) {
+    Batch batch = space.batch();
+    std::vector<std::int64_t> values;
+    for (const std::int64_t key : keys) {
+      const std::int64_t value = values.emplace_back(world_.one_in(4) ? 0 : ++last_value_);
+      // The large ones take more than one message between nodes.
+      const std::string filling(world_.one_in(1000) ? 1'100'000 : 6000, 'x');
+      value != 0 ? batch.put({{"id", key}, {"value", value}, {"filling", filling}})
+                 : batch.take(key);
+    }
+    const std::vector<Result> results = batch.run();
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      const std::optional<Error>& error = results[at].error;
+      if (!error) written_[keys[at]] = values[at];
+      if (error && error->code() == ErrorCode::outcome_unknown)
+        in_doubt_.emplace(keys[at], values[at]);
+    }
+  }
+
+  std::array<std::int64_t, 160> written_{};
+  std::set<std::pair<std::size_t, std::int64_t>> in_doubt_;
+  std::int64_t last_value_ = 0;
+};
+
+class Lifetimes final : public SpaceWorkload {
+ public:
+  using SpaceWorkload::SpaceWorkload;
+
+  void begin(User& founder) override {
+    create(founder, "lifetimes", key_and_value);
+    for (int count = 0; count < 2; ++count)
+      simulation_.hire_watcher([this](User& user) { live(user); });
+  }
+
+  void check(User& auditor) override {
+    const Space space = auditor.open("lifetimes");
+    while (space.count() > 0) auditor.actor().sleep(500ms);
+    note_check("lifetimes");
+  }
+
+ private:
+  void live(User& user) {
+    const Space space = user.open("lifetimes");
+    std::map<std::uint64_t, std::vector<std::int64_t>> by_session;
+    while (user.goes_on()) {
+      const std::int64_t key = ++last_key_;
+      const std::uint64_t session = user.grid().session_id();
+      const PutOptions options = world_.one_in(2) ? PutOptions{.ephemeral = true}
+                                                  : PutOptions{.ttl = world_.between(1ms, 2s)};
+      const Fate fate = user.attempt([&] { space.put({{"id", key}, {"value", 0}}, options); });
+      if (fate == Fate::done && options.ephemeral) by_session[session].push_back(key);
+    }
+    while (!simulation_.is_quiet()) user.actor().sleep(100ms);
+    std::set<std::int64_t> left;
+    for (const Entry& entry : read_all(user, "lifetimes")) left.insert(number(entry, "id"));
+    for (const std::int64_t key : by_session[user.grid().session_id()])
+      require(left.contains(key), "the ephemeral key {} has ended before its session", key);
+  }
+
+  std::int64_t last_key_ = 0;
+};
+
 }  // namespace
 
+std::unique_ptr<Workload> bulk(Simulation& simulation) {
+  return std::make_unique<Bulk>(simulation);
+}
+std::unique_ptr<Workload> lifetimes(Simulation& simulation) {
+  return std::make_unique<Lifetimes>(simulation);
+}
 std::unique_ptr<Workload> keys(Simulation& simulation) {
   return std::make_unique<Keys>(simulation);
 }

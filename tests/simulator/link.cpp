@@ -13,8 +13,7 @@ class SimulatedLink final : public net::Link, net::Wires {
  public:
   SimulatedLink(Cluster& cluster, Actor& actor, const Machine& home)
       : cluster_(cluster), actor_(actor), home_(home), local_(home.member ? home.member->id() : 0) {
-    std::vector<std::string> addresses{home.address};
-    if (home.site != 1) addresses.push_back(cluster.machines()[0].address);
+    const std::vector addresses{home.address, cluster.machines()[home.site == 1 ? 1 : 0].address};
     router_.emplace(static_cast<Wires&>(*this), addresses, cluster.shape().session_timeout);
     actor.wait([&] { return router_->is_connected(); }, forever);
   }

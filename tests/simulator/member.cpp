@@ -4,6 +4,11 @@
 #include "tests/simulator/cluster.h"
 
 namespace tuplegrid::simulator {
+namespace {
+
+Error disk_failure() { return {ErrorCode::disk_failed, "the disk is full"}; }
+
+}  // namespace
 
 Driver::Driver(Member& member, net::Node::Options options, std::unique_ptr<engine::Store> store,
                std::unique_ptr<net::Committer> journal)
@@ -123,21 +128,36 @@ void Group::write_record() {
   for (const Submitted& commit : syncing_) record += commit.changes;
 }
 
+void Group::outlast_failure() {
+  member_.world_.after(200ms, member_.process_, [this] { end_sync(); });
+  if (std::exchange(has_failed_, true)) return;
+  member_.world_.note("commit failed");
+  copying_shards_ = 0;
+  for (const auto& driver : drivers_)
+    driver->visit([](net::Shard& shard, net::Node&) { shard.commit_failed(disk_failure()); });
+}
+
 void Group::end_sync() {
+  if (member_.machine_.disk_faults > 0) return outlast_failure();
+  if (has_failed_) std::ranges::move(std::exchange(queue_, {}), std::back_inserter(syncing_));
   write_record();
   for (const Submitted& commit : std::exchange(syncing_, {})) {
     drivers_[commit.shard]->visit(
         [&](net::Shard& shard, net::Node&) { shard.committed(commit.ticket); });
-    if (!commit.ends_checkpoint || --copying_shards_ > 0) continue;
+    if (!commit.ends_checkpoint || copying_shards_ == 0 || --copying_shards_ > 0) continue;
     journal_->records.erase(journal_->records.begin(),
                             journal_->records.begin() + records_before_checkpoint_);
     member_.world_.note("checkpoint");
+  }
+  if (std::exchange(has_failed_, false)) {
+    for (const auto& driver : drivers_)
+      driver->visit([](net::Shard& shard, net::Node&) { shard.resume(); });
   }
   begin_sync();
 }
 
 void Group::start_checkpoint() {
-  if (journal_ == nullptr || copying_shards_ > 0) return;
+  if (journal_ == nullptr || copying_shards_ > 0 || has_failed_) return;
   copying_shards_ = drivers_.size();
   records_before_checkpoint_ = journal_->records.size();
   for (const auto& driver : drivers_)
@@ -220,6 +240,7 @@ void Member::exit() {
 void Member::post(std::function<void()> task) { world_.after(20us, process_, std::move(task)); }
 
 void Member::save(const net::Topology& topology) {
+  if (machine_.folder && machine_.disk_faults > 0) throw disk_failure();
   if (machine_.folder) machine_.folder->topology.emplace(topology).members.clear();
 }
 

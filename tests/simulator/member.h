@@ -32,6 +32,8 @@ struct Machine {
   std::vector<std::string> groups{};
   std::optional<Folder> folder{};
   Duration sync_time = 1ms;
+  /// While there are any, nothing can be written.
+  unsigned disk_faults = 0;
   /// Null while nothing runs there.
   std::unique_ptr<Member> member{};
   /// Otherwise its port refuses connections while nothing runs.
@@ -113,12 +115,14 @@ class Group {
   void begin_sync();
   void write_record();
   void end_sync();
+  void outlast_failure();
 
   Member& member_;
   net::DataId data_;
   Journal* journal_ = nullptr;
   std::vector<Submitted> queue_;
   std::vector<Submitted> syncing_;
+  bool has_failed_ = false;
   std::size_t copying_shards_ = 0;
   std::size_t records_before_checkpoint_ = 0;
   std::vector<std::unique_ptr<Driver>> drivers_;

@@ -98,7 +98,8 @@ class Jobs final : public Inventory {
   using Inventory::Inventory;
 
   void begin(User& founder) override {
-    create(founder, "jobs", "value INTEGER");
+    create(founder, "jobs", "value INTEGER",
+           {.max_deliveries = 2, .dead_letter = "dead", .back_off = 50ms});
     create(founder, "results", "value INTEGER");
     hire_producer("jobs");
     for (int count = 0; count < 2; ++count)
@@ -116,6 +117,7 @@ class Jobs final : public Inventory {
     for (const Entry& entry : read_all(auditor, "results"))
       find(entry), found.insert(number(entry, "value"));
     require(std::ranges::includes(found, completed_), "a completed job has no result");
+    for (const Entry& entry : read_all(auditor, "dead")) find(entry), world_.note("dead letter");
     check_items(0);
     note_check("jobs");
   }
@@ -133,7 +135,9 @@ class Jobs final : public Inventory {
       user.attempt([&] { job = browser->next(500ms); });
       if (!job) continue;
       require(!completed_.contains(number(job->entry(), "value")), "a completed job came again");
-      if (user.goes_on()) complete(user, results, *job);
+      if (!user.goes_on()) break;
+      world_.one_in(4) ? void(user.attempt([&] { job->fail("bad luck"); }))
+                       : complete(user, results, *job);
     }
   }
 

@@ -61,8 +61,10 @@ std::vector<std::string> what_must_happen() {
   for (const char* name : {"backup dropped",
                            "checked a seeded mirror",
                            "checkpoint",
+                           "commit failed",
                            "commit repeated",
                            "copy put in sync",
+                           "dead letter",
                            "delay",
                            "delivery recalled",
                            "doorbell lost",
@@ -92,7 +94,8 @@ std::vector<std::string> what_must_happen() {
                            "unsynced commit forgotten",
                            "wire broken"})
     names.emplace_back(name);
-  for (const char* workload : {"bank", "jobs", "keys", "locks", "mirrors", "pipeline", "takes"}) {
+  for (const char* workload :
+       {"bank", "bulk", "jobs", "keys", "lifetimes", "locks", "mirrors", "pipeline", "takes"}) {
     for (const char* kind : {"durable", "volatile"})
       names.push_back(fmt::format("checked {} {}", kind, workload));
   }

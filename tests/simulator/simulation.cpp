@@ -39,8 +39,8 @@ Fate User::attempt(const Task& call) {
     return call(), Fate::done;
   } catch (const Error& error) {
     using enum ErrorCode;
-    constexpr std::array expected{unavailable, outcome_unknown, session_lost,
-                                  locked,      lock_lost,       conflict};
+    constexpr std::array expected{unavailable, outcome_unknown, session_lost, locked,
+                                  lock_lost,   conflict,        disk_failed};
     if (std::ranges::count(expected, error.code()) == 0) throw;
     world_.note(fmt::format("error {}", to_string(error.code())));
     world_.trace("{} is told: {}", actor_.process().site, error.what());

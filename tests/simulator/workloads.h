@@ -27,7 +27,14 @@ std::unique_ptr<Workload> bank(Simulation& simulation);
 /// Listeners and GET browsers neither repeat nor skip, with either distribution scope.
 std::unique_ptr<Workload> mirrors(Simulation& simulation);
 
-inline constexpr std::array all_workloads{keys, pipeline, locks, takes, jobs, bank, mirrors};
+/// Enough data that a copy takes a while, written in batches while it is copied.
+std::unique_ptr<Workload> bulk(Simulation& simulation);
+
+/// Entries last as long as their sessions or their times to live, and no longer.
+std::unique_ptr<Workload> lifetimes(Simulation& simulation);
+
+inline constexpr std::array all_workloads{keys, pipeline, locks, takes,    jobs,
+                                          bank, mirrors,  bulk,  lifetimes};
 
 /// What the workloads have in common.
 class SpaceWorkload : public Workload {
@@ -36,11 +43,13 @@ class SpaceWorkload : public Workload {
 
  protected:
   /// In any group. A workload's spaces are all durable or all volatile.
-  void create(const User& founder, const std::string& name, std::string_view fields) {
+  void create(const User& founder, const std::string& name, std::string_view fields,
+              SpaceOptions options = {}) {
     const std::vector<std::string> groups = simulation_.cluster().groups();
-    groups_.push_back(groups[world_.below(groups.size())]);
-    world_.trace("{} is {} in {}", name, is_volatile_ ? "volatile" : "durable", groups_.back());
-    founder.grid().create(name, fields, {.is_volatile = is_volatile_, .group = groups_.back()});
+    options.group = groups_.emplace_back(groups[world_.below(groups.size())]);
+    options.is_volatile = is_volatile_;
+    world_.trace("{} is {} in {}", name, is_volatile_ ? "volatile" : "durable", options.group);
+    founder.grid().create(name, fields, options);
   }
 
   /// Volatile entries are lost once all their copies have restarted, and then nothing holds.
