@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/filter/plain_filter.h"
 #include "engine/filter/planner.h"
 #include "engine/filter/respeller.h"
 #include "tuplegrid/error.h"
@@ -16,7 +17,9 @@ constexpr std::size_t max_filter_bytes = std::size_t{256} << 10;
 
 // Text has no NUL, so the first one ends it. A value's number is the length of any bytes.
 std::string identity_of(const Filter& filter) {
-  std::string identity = filter.text;
+  std::string identity;
+  identity.reserve(filter.text.size() + 16 * filter.parameters.size());
+  identity += filter.text;
   for (const ValueView parameter : filter.parameters) {
     const std::int64_t number = parameter.number();
     identity += '\0';
@@ -84,6 +87,9 @@ std::shared_ptr<const Predicate> FilterCompiler::compile(const Filter& filter) {
                             max_filter_bytes >> 10));
   }
   Tokens tokens(filter.text, "filter", ErrorCode::invalid_filter);
+  if (std::optional<Plan> plan = plan_if_plain(*schema_, tokens, filter.parameters)) {
+    return std::make_shared<Predicate>(identity_of(filter), std::move(*plan));
+  }
   Respeller respeller(*schema_, tokens, filter.parameters);
   Phrase condition = respeller.read_filter();
   if (!database_) database_ = std::make_unique<Database>(*schema_);

@@ -124,6 +124,26 @@ TEST(Predicate, FailsOnARowAndStaysUsable) {
   EXPECT_TRUE(predicate->matches(sample.rows()[0]));
 }
 
+// Brackets send a filter the long way, through SQLite.
+TEST_F(Boxes, OfPlainParametersAreThoseThatSqliteWouldFind) {
+  const std::vector<std::pair<std::string, Value>> terms = {
+      {"age", 3},   {"AGE", INT64_MAX}, {"age", 3.5},      {"score", -0.0}, {"score", 2},
+      {"city", ""}, {"\"city\"", "é"},  {"city", nullptr}, {"flag", true}};
+  for (const char* sign : {"=", "<", "<=", ">", ">=", "<>"}) {
+    for (const auto& [first, one] : terms) {
+      for (const auto& [second, other] : terms) {
+        const std::string text = first + " >= ? and " + second + sign + "?";
+        EXPECT_EQ(of({text, one, other}), of({"(" + text + ")", one, other})) << text;
+      }
+    }
+  }
+  EXPECT_EQ(of({"age = ? OR age = ?", 1, 2}), "[age IN (1, 2)]");
+  EXPECT_EQ(of({"age = ? + 1", 1}), "[age = 2]");
+  EXPECT_TRUE(says(error_of([&] { of({"age = ?", 1, 2}); }), "2 parameters"));
+  EXPECT_TRUE(says(error_of([&] { of({"age = ? AND age = ?", 1}); }), "2 marks"));
+  EXPECT_TRUE(says(error_of([&] { of({"city = ?", "\xff"}); }), "UTF-8"));
+}
+
 // An index passes over the rows outside the boxes, so a scan must not fail on them either.
 TEST(Predicate, NeverFailsOnARowThatItsBoxesDecide) {
   Sample sample("json BOOLEAN, body TEXT", {{true, "[1]"}, {false, "not JSON"}});
