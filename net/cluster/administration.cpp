@@ -25,7 +25,7 @@ void Agent::administer(const Request& request, std::function<void(const Answer&)
     try {
       Catalog::Amendment known = Catalog(*topology_->catalog).handle(request.verb, request.body);
       if (known.changes_nothing() && request.count <= topology_->catalog->revision() &&
-          (request.count != 0 || !known.definition.empty())) {
+          ((request.count != 0 && request.body.empty()) || !known.definition.empty())) {
         answer.count = topology_->grid;
         answer.definition = std::move(known.definition);
         return done(answer);
@@ -43,7 +43,9 @@ void Agent::administer(const Request& request, std::function<void(const Answer&)
 void Agent::answer_errands(const std::optional<Error>& trouble) {
   auto errand = errands_.begin();
   for (std::size_t left = ripe_errands_; left > 0; --left) {
-    if (!errand->answer && errand->verb == Verb::lookup && topology_) amend_catalog(*errand);
+    if (!errand->answer && errand->verb == Verb::lookup && topology_ &&
+        errand->count <= topology_->catalog->revision())
+      amend_catalog(*errand);
     if (!errand->answer && trouble) errand->answer.emplace().error = trouble;
     if (!errand->answer) {
       ++errand;

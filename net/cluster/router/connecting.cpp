@@ -169,6 +169,7 @@ void Router::learn(Contact& from, const Reply& reply) {
 void Router::adopt(Topology topology) {
   const Topology& known = routes_.topology();
   bool has_ended = known.grid != 0 && topology.grid != known.grid;
+  if (has_ended) catalog_revision_ = 0;
   std::vector<NodeName> deposed;
   for (const auto& [group, before] : known.tables) {
     const PartitionTable& after = topology.table(group);

@@ -33,6 +33,9 @@ class Switchboard {
 
   virtual void send(Contact& contact, const Request& request) = 0;
 
+  /// That of the session's last change to the catalog, which no later look-up may be behind.
+  virtual std::uint64_t& catalog_revision() = 0;
+
   /// Another request number, whose replies go to the same errand.
   virtual std::uint64_t alias(std::uint64_t number) = 0;
 

@@ -18,7 +18,10 @@ class MemberErrand final : public Errand {
     contact_ = request().verb == Verb::watch_members
                    ? board().holder()
                    : board().home(request().verb != Verb::shut_down);
-    if (contact_ != nullptr) send(*contact_, request());
+    if (contact_ == nullptr) return;
+    Request asked = request();
+    if (asked.verb == Verb::lookup) asked.count = board().catalog_revision();
+    send(*contact_, asked);
   }
 
   void on_reply(Contact& from, const Reply& reply) override {
@@ -28,13 +31,13 @@ class MemberErrand final : public Errand {
     if (!has_changed_catalog) return pass_on(reply);
     // The caller hears once every member in reach has the change, so nobody whom it tells is ahead.
     answer_.emplace().add(reply);
+    std::uint64_t& revision = board().catalog_revision();
+    revision = std::max(revision, engine::Reader(reply.body).get<std::uint64_t>());
     std::vector<Contact*> members = board().open_contacts();
     std::set<MemberId> told{from.name.member};
     std::erase_if(
         members, [&](const Contact* contact) { return !told.insert(contact->name.member).second; });
-    tell(members, {.verb = Verb::lookup,
-                   .number = request().number,
-                   .count = engine::Reader(reply.body).get<std::uint64_t>()});
+    tell(members, {.verb = Verb::lookup, .number = request().number, .count = revision});
   }
 
   void on_lost(Contact& contact) override {

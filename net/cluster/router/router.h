@@ -56,6 +56,7 @@ class Router final : Switchboard {
   void send(Contact& contact, const Request& request) override {
     wires_.send(contact.wire, request);
   }
+  std::uint64_t& catalog_revision() override { return catalog_revision_; }
   std::uint64_t alias(std::uint64_t number) override;
   bool has_writes_before(std::uint64_t number) override;
 
@@ -87,6 +88,7 @@ class Router final : Switchboard {
   Duration timeout_;
   engine::SessionId session_;
   Routes routes_;
+  std::uint64_t catalog_revision_ = 0;
   NodeName home_;
   bool has_had_a_home_ = false;
   std::uint64_t home_losses_ = 0;
