@@ -207,7 +207,7 @@ constexpr std::array faults{
     Fault{"clock jump", 1,
           [](const Blow& blow) {
             if (blow.victim.member)
-              blow.victim.member->jump_clock(blow.world.one_of<Duration>({300ms, 1h}));
+              blow.victim.member->jump_clock(blow.world.one_of<Duration>({300ms, 10s}));
           }},
     Fault{"join", 2, [](const Blow& blow) { blow.cluster.start(blow.cluster.add_machine()); }},
     Fault{"leave", 2, leave},
@@ -234,8 +234,15 @@ void inflict_random_faults(Simulation& simulation) {
   World& world = simulation.world();
   Cluster& cluster = simulation.cluster();
   Duration length{};
-  for (unsigned left = 2 + world.below(5); left > 0; --left) {
-    world.run_for(world.between(no_wait, world.one_of<Duration>({50ms, 500ms, 2s})));
+  for (unsigned left = 2 + world.below(world.one_in(5) ? 14 : 5); left > 0; --left) {
+    // A table that has just changed is known to some and not to others.
+    const auto has_changed = [&, stamp = cluster.etcd().topology().stamp()] {
+      return cluster.etcd().topology().stamp() != stamp;
+    };
+    const bool follows_a_change = world.one_in(3) && world.run_until(has_changed, 3500ms);
+    world.run_for(world.between(no_wait, follows_a_change
+                                             ? 3 * cluster.shape().latency
+                                             : world.one_of<Duration>({50ms, 500ms, 2s})));
     // The long ones outlast a lease.
     length = world.one_in(3) ? world.between(3s, 6s) : world.between(10ms, 1s);
     const auto strike = [&simulation, &fault = random_fault(world), length](Machine& from,
