@@ -100,6 +100,14 @@ void Journal::append(std::string_view changes) {
   }
 }
 
+void Journal::copy(const fs::path& from, const fs::path& to) {
+  const fs::path backup = from / "copy.db";
+  RecordFile::write_whole(backup,
+                          [&](const RecordFile::Add& add) { const Journal source(from, add); });
+  restore(backup, to, true);
+  remove_file(backup);
+}
+
 void Journal::restore(const fs::path& backup, const fs::path& folder, bool replace) {
   std::optional<RecordFile> source(backup);
   // A damaged backup must not leave even an empty folder, which would open as an empty grid.

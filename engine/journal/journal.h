@@ -45,6 +45,9 @@ class Journal {
   static void restore(const std::filesystem::path& backup, const std::filesystem::path& folder,
                       bool replace);
 
+  /// Gives another folder, as data of its own, all that a folder which isn't in use has.
+  static void copy(const std::filesystem::path& from, const std::filesystem::path& to);
+
  private:
   void write_mark() const;
 

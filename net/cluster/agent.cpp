@@ -149,13 +149,16 @@ void Agent::on_read(const Registry::Records& records) {
 void Agent::found() {
   Topology first{.grid = options_.own_data,
                  .catalog = std::make_shared<Catalog>(options_.own_spaces)};
-  if (!first.catalog->spaces().empty()) {
+  for (const auto& [name, schema] : first.catalog->spaces()) {
+    const std::string& group = schema->definition().options.group;
+    if (first.tables.contains(group)) continue;
     // The data counts as that of an earlier start, from which this one takes over.
     const auto table = std::make_shared<PartitionTable>();
     table->revision = 1;
-    table->holders[~self_.id] = {options_.own_data, self_.address, self_.host, self_.shards, true};
+    table->holders[~self_.id] = {self_.data_for(group), self_.address, self_.host, self_.shards,
+                                 true};
     for (Placement& placement : table->placements) placement.in_sync = {~self_.id};
-    first.tables[std::string(default_group)] = table;
+    first.tables[group] = table;
   }
   write(records_.all(first));
 }

@@ -17,17 +17,6 @@ std::string host_name() {
   return name.data();
 }
 
-// A single server has all its spaces in one journal, which becomes that of the default group.
-void require_default_group(const Catalog& spaces, bool seeds_it) {
-  for (const auto& [name, schema] : spaces.spaces()) {
-    if (seeds_it && schema->definition().options.group == default_group) continue;
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("the data folder has the space {}, and can start a cluster only if all "
-                            "its spaces are of the group {} and it seeds that",
-                            name, default_group));
-  }
-}
-
 }  // namespace
 
 ClusterMember::ClusterMember(const ServerOptions& options, const ClusterOptions& cluster,
@@ -37,20 +26,41 @@ ClusterMember::ClusterMember(const ServerOptions& options, const ClusterOptions&
       self_{random_id(), std::move(address), cluster.host.empty() ? host_name() : cluster.host,
             static_cast<ShardId>(options.member.threads), options.data.has_value()} {
   const ClusterRecords checks_the_name(cluster.grid);
+  Agent::Options agent{cluster.grid, {}};
   const Member& first = *open_group(std::string(default_group)).member;
+  agent.own_data = first.data_id();
+  if (options.data) agent.saved = load_topology(*options.data / engine::cluster_file);
+  if (options.data && !agent.saved)
+    share_out(*options.data, agent.own_spaces = first.recovered_spaces());
   for (const std::string& name : cluster.seed) {
     Group& group = open_group(name);
     group.is_seeded = true;
     self_.seeds[name] = group.member->data_id();
   }
-  Agent::Options agent{cluster.grid, self_};
-  if (options.data) agent.saved = load_topology(*options.data / engine::cluster_file);
-  if (!agent.saved)
-    require_default_group(agent.own_spaces = first.recovered_spaces(), seeds(default_group));
-  agent.own_data = first.data_id();
+  agent.self = self_;
   registry_ = cluster.coordination.open();
   AgentHost& host = *this;
   agent_.emplace(std::move(agent), *registry_, host);
+}
+
+// A single server has all its spaces in one journal. Each group starts with a copy of that, and
+// drops what isn't its own.
+void ClusterMember::share_out(const std::filesystem::path& folder, const Catalog& spaces) {
+  std::set<std::string> others;
+  for (const auto& [name, schema] : spaces.spaces()) {
+    const std::string& group = schema->definition().options.group;
+    if (group != default_group) others.insert(group);
+    if (std::ranges::count(cluster_.seed, group) > 0) continue;
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("the data folder has the space {}, so the member must seed the group {}", name,
+                    group));
+  }
+  if (others.empty()) return;
+  groups_.clear();
+  for (const std::string& group : others)
+    engine::Journal::copy(folder, folder / engine::groups_folder / group);
+  open_group(std::string(default_group));
 }
 
 ClusterMember::~ClusterMember() { stop(); }

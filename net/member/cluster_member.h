@@ -55,6 +55,7 @@ class ClusterMember final : AgentHost {
   };
 
   Group& open_group(const std::string& name);
+  void share_out(const std::filesystem::path& folder, const Catalog& spaces);
   Group* find(std::string_view name) const;
   std::vector<Group*> groups() const;
   void await(const std::function<void(Agent::Done)>& begin);
