@@ -38,6 +38,10 @@ const std::string& field_at(std::size_t position) {
   return names[position];
 }
 
+constexpr auto letter_of = [](const auto& position) {
+  return type_letters[static_cast<std::size_t>(position.type())];
+};
+
 template <class Positions>
 std::string signature_of(const Positions& positions) {
   if (std::empty(positions) || positions.size() > max_positions) {
@@ -45,9 +49,7 @@ std::string signature_of(const Positions& positions) {
                 fmt::format("a tuple has 1 to {} values, not {}", max_positions, positions.size()));
   }
   std::string signature;
-  for (const auto& position : positions) {
-    signature += type_letters[static_cast<std::size_t>(position.type())];
-  }
+  for (const auto& position : positions) signature += letter_of(position);
   return signature;
 }
 
@@ -235,10 +237,9 @@ class Linda::Bags {
 
   template <class Positions>
   Bag& of(const Positions& positions) {
-    const std::string signature = signature_of(positions);
     Named* last = last_used_.load(std::memory_order_acquire);
-    if (last == nullptr || last->first != signature) {
-      last = &find_or_open(signature);
+    if (last == nullptr || !std::ranges::equal(last->first, positions, {}, {}, letter_of)) {
+      last = &find_or_open(signature_of(positions));
       last_used_.store(last, std::memory_order_release);
     }
     return last->second;
