@@ -20,9 +20,9 @@ Shard::Shard(std::unique_ptr<engine::Store> store, const ShardOptions& options, 
       memory_(options.memory, ledger_.store()),
       listener_budget_(scheduler_, options.listener_budget_bytes),
       sessions_(scheduler_, [this](engine::SessionId session, const Error& why) {
-        for (const auto& [id, desk] : desks_) desk->end_session(session, why);
         if (replicator() != nullptr)
           replicator()->on_session_end(session, why.code() == ErrorCode::closed);
+        for (const auto& [id, desk] : desks_) desk->end_session(session, why);
       }) {
   for (const auto& [id, data] : ledger_.store().spaces()) {
     if (id != engine::intents_space) add_desk(id, 0);

@@ -131,10 +131,11 @@ class Jobs final : public Inventory {
     std::optional<LockBrowser> browser;
     user.insist([&] { browser = jobs.lock_browser({}, options); });
     while (user.goes_on()) {
+      const std::set<std::int64_t> completed_before = completed_;
       std::optional<Lock> job;
       user.attempt([&] { job = browser->next(500ms); });
       if (!job) continue;
-      require(!completed_.contains(number(job->entry(), "value")), "a completed job came again");
+      require(!completed_before.contains(number(job->entry(), "value")), "a completed job came again");
       if (!user.goes_on()) break;
       world_.one_in(4) ? void(user.attempt([&] { job->fail("bad luck"); }))
                        : complete(user, results, *job);

@@ -270,6 +270,23 @@ TEST(Scenario, ALockOutlastsItsPrimary) {
   play({}, script, no_workload);
 }
 
+TEST(Scenario, ASessionThatTimedOutOnAPrimaryIsLostEvenIfThatThenDies) {
+  const auto script = [](Stage& stage) {
+    stage.perform([&](User& user) {
+      const Space space = user.grid().create("ephemeral", key_and_value);
+      for (int key = 0; key < 20; ++key) space.put({{"id", key}}, {.ephemeral = true});
+      const std::uint64_t session = user.grid().session_id();
+      separate(stage, {user.actor().process().site}, {2}, 1h);
+      user.actor().sleep(3s);
+      crash(stage, stage.machine(2), Crash::kill, 1h);
+      user.actor().sleep(1s);
+      EXPECT_LT(space.count(), 20U);
+      EXPECT_NE(user.grid().session_id(), session);
+    });
+  };
+  play({.session_timeout = 2s}, script, no_workload);
+}
+
 TEST(Scenario, WritesPauseOnlyBrieflyWhenAPrimaryIsKilledOrFrozen) {
   const auto killed = [](Stage& stage) {
     stage.before_writing = [&] { crash(stage, stage.machine(2), Crash::kill, 1h); };

@@ -144,10 +144,17 @@ void Node::receive(std::string_view message) {
 
 void Node::record_result(PartitionId partition, engine::Origin origin, std::uint16_t index,
                          std::string_view outcome) {
-  if (origin.request == 0 || !context_.shard->sessions().has(origin.session)) return;
+  if (origin.request == 0) return;
+  if (!context_.shard->sessions().has(origin.session))
+    return record_if_ended(partition, origin.session);
   context_.results.add(origin, {partition, index, outcome});
   outflow_.record_result(origin, {partition, index, outcome});
   unmarked_.set(partition);
+}
+
+// A successor must not go on with a session that has lost a lock, an entry or a result here.
+void Node::record_if_ended(PartitionId partition, engine::SessionId session) {
+  if (context_.results.has_ended(session)) outflow_.record_ended(partition, session);
 }
 
 void Node::on_session_end(engine::SessionId session, bool is_orderly) {

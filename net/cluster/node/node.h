@@ -50,6 +50,7 @@ class Node final : public Replicator, Reception::Desk {
   void record(const engine::Change& change) override {
     changed_.set(change.partition);
     outflow_.record(change);
+    if (change.origin.request == 0) record_if_ended(change.partition, change.origin.session);
   }
   void record_lock(engine::SpaceId space, const engine::KeyRef& key,
                    const engine::LockState& lock) override {
@@ -77,6 +78,7 @@ class Node final : public Replicator, Reception::Desk {
   void pause(engine::Origin origin, bool is_wanted);
   void answer_pauses();
 
+  void record_if_ended(engine::PartitionId partition, engine::SessionId session);
   void adopt_catalog();
   void shift();
   void lead(const engine::PartitionSet& partitions);

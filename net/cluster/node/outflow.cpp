@@ -66,6 +66,10 @@ void Outflow::record_lock(engine::SpaceId space, const engine::KeyRef& key,
   for (Stream* stream : streams_[lock.partition]) add_lock(*stream, space, key, lock);
 }
 
+void Outflow::record_ended(PartitionId partition, engine::SessionId session) {
+  for (Stream* stream : streams_[partition]) stream->add(StreamRecord::ended).put(session);
+}
+
 void Outflow::record_result(engine::Origin origin, const Results::Result& result) {
   for (Stream* stream : streams_[result.partition]) stream->add_result(origin, result);
 }

@@ -16,6 +16,7 @@ class Outflow {
 
   void record(const engine::Change& change);
   void record_lock(engine::SpaceId space, const engine::KeyRef& key, const engine::LockState& lock);
+  void record_ended(engine::PartitionId partition, engine::SessionId session);
   void record_result(engine::Origin origin, const Results::Result& result);
 
   /// Has the open commit wait for every backup.
