@@ -69,6 +69,7 @@ class SimulatedLink final : public net::Link, net::Wires {
   /// The far end of a wire.
   struct Server {
     Driver* driver;
+    net::ShardId shard;
     engine::SessionId session;
     std::shared_ptr<Pipe> requests;
     std::weak_ptr<Connection> connection;
@@ -103,7 +104,7 @@ class SimulatedLink final : public net::Link, net::Wires {
     const auto connection = std::make_shared<Connection>(hello, on_reply, lose);
     driver->accept(connection);
     const auto requests = std::make_shared<Pipe>(Pipe{site_, member->process()});
-    servers_[wire] = {driver, hello.session, requests, connection};
+    servers_[wire] = {driver, hello.shard, hello.session, requests, connection};
     network_.send(requests, [&network = network_, replies,
                              opened = turn([wire](net::Router& router) { router.on_open(wire); })] {
       network.send(replies, opened);
@@ -143,8 +144,8 @@ class SimulatedLink final : public net::Link, net::Wires {
     if (request.verb == net::Verb::listen && request.is_repeated) world_.note("listener resumed");
     if (request.verb != net::Verb::heartbeat) {
       world_.trace("{} > {}.{} #{} verb {}, epoch {}, count {}", site_, server.requests->to.site,
-                   server.driver->name().shard, request.number, static_cast<int>(request.verb),
-                   request.epoch, request.count);
+                   server.shard, request.number, static_cast<int>(request.verb), request.epoch,
+                   request.count);
     }
     if (const auto& tap = cluster_.taps().request) tap(request);
     network_.send(
