@@ -173,7 +173,7 @@ struct Fault {
   void (*inflict)(const Blow&);
 };
 
-constexpr std::array faults{
+constexpr std::array all_faults{
     Fault{"kill", 4, [](const Blow& blow) { blow.crash_victim(Crash::kill); }},
     Fault{"power loss", 2, [](const Blow& blow) { blow.crash_victim(Crash::power_loss); }},
     Fault{"lost disk", 2, [](const Blow& blow) { blow.crash_victim(Crash::lost_disk); }},
@@ -221,9 +221,9 @@ constexpr std::array faults{
 };
 
 const Fault& random_fault(World& world) {
-  constexpr unsigned heaviest = std::ranges::max(faults, {}, &Fault::weight).weight;
+  constexpr unsigned heaviest = std::ranges::max(all_faults, {}, &Fault::weight).weight;
   while (true) {
-    const Fault& fault = faults[world.below(faults.size())];
+    const Fault& fault = all_faults[world.below(all_faults.size())];
     if (world.below(heaviest) < fault.weight) return fault;
   }
 }
@@ -264,8 +264,8 @@ void inflict_random_faults(Simulation& simulation) {
 
 std::vector<std::string> fault_names() {
   std::vector<std::string> names;
-  names.reserve(faults.size());
-  for (const Fault& fault : faults) names.emplace_back(fault.name);
+  names.reserve(all_faults.size());
+  for (const Fault& fault : all_faults) names.emplace_back(fault.name);
   return names;
 }
 

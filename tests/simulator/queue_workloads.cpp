@@ -135,7 +135,8 @@ class Jobs final : public Inventory {
       std::optional<Lock> job;
       user.attempt([&] { job = browser->next(500ms); });
       if (!job) continue;
-      require(!completed_before.contains(number(job->entry(), "value")), "a completed job came again");
+      require(!completed_before.contains(number(job->entry(), "value")),
+              "a completed job came again");
       if (!user.goes_on()) break;
       world_.one_in(4) ? void(user.attempt([&] { job->fail("bad luck"); }))
                        : complete(user, results, *job);

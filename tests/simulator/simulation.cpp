@@ -6,7 +6,7 @@ namespace tuplegrid::simulator {
 namespace {
 
 constexpr Site first_client_site = 100;
-constexpr Duration patience = 40s;
+constexpr Duration time_to_recover = 40s;
 
 Shape random_shape(World& world) {
   return {.members = world.one_of({2U, 2U, 3U, 3U, 3U, 4U, 5U}),
@@ -99,7 +99,7 @@ void Simulation::hire_resident(
 
 void Simulation::await(const std::vector<Actor*>& actors) {
   for (const Actor* actor : actors) {
-    if (!world_.run_until([&] { return actor->has_finished(); }, patience))
+    if (!world_.run_until([&] { return actor->has_finished(); }, time_to_recover))
       world_.fail(fmt::format("no progress: the client at {} still waits", actor->process().site));
   }
 }
@@ -107,14 +107,15 @@ void Simulation::await(const std::vector<Actor*>& actors) {
 void Simulation::perform(const Part& part) { await({&hire(part)}); }
 
 void Simulation::settle() {
-  if (!world_.run_until([&] { return cluster_.why_unsettled().empty(); }, patience, 100ms))
+  if (!world_.run_until([&] { return cluster_.why_unsettled().empty(); }, time_to_recover, 100ms))
     world_.fail("no progress: " + cluster_.why_unsettled());
 }
 
 void Simulation::begin(std::vector<std::unique_ptr<Workload>> workloads) {
   workloads_ = std::move(workloads);
   const auto has_joined = [](const Machine& machine) { return machine.member->has_joined(); };
-  world_.run_until([&] { return std::ranges::all_of(cluster_.machines(), has_joined); }, patience);
+  world_.run_until([&] { return std::ranges::all_of(cluster_.machines(), has_joined); },
+                   time_to_recover);
   perform([&](User& founder) {
     for (const std::string& group : cluster_.groups())
       founder.grid().set_backups(group, cluster_.shape().backups);
@@ -137,12 +138,17 @@ void Simulation::heal() {
   }
   // One that left without handing everything over has the rest in its folder.
   const auto is_leaving = [](const Machine& one) { return one.member && one.member->is_leaving(); };
-  world_.run_until([&] { return std::ranges::none_of(cluster_.machines(), is_leaving); }, patience,
-                   50ms);
+  world_.run_until([&] { return std::ranges::none_of(cluster_.machines(), is_leaving); },
+                   time_to_recover, 50ms);
   for (Machine& machine : cluster_.machines()) {
     if (machine.folder && !cluster_.can_spare_folder(machine)) machine.is_retired = false;
     if (!machine.is_retired) cluster_.start(machine);
   }
+}
+
+void Simulation::await_tidiness() {
+  if (!world_.run_until([&] { return cluster_.why_untidy().empty(); }, time_to_recover, 200ms))
+    world_.fail("untidy: " + cluster_.why_untidy());
 }
 
 void Simulation::end() {
@@ -151,11 +157,12 @@ void Simulation::end() {
   settle();
   is_quiet_ = true;
   await(watchers_);
+  // A query doesn't wait for a commit that is decided but not yet finished.
+  await_tidiness();
   perform([&](User& auditor) {
     for (const auto& workload : workloads_) workload->check(auditor);
   });
-  if (!world_.run_until([&] { return cluster_.why_untidy().empty(); }, patience, 200ms))
-    world_.fail("untidy: " + cluster_.why_untidy());
+  await_tidiness();
 }
 
 }  // namespace tuplegrid::simulator

@@ -93,6 +93,7 @@ class Simulation {
   Actor& hire(Part part);
   void await(const std::vector<Actor*>& actors);
   void heal();
+  void await_tidiness();
 
   World world_;
   Cluster cluster_;
