@@ -137,8 +137,10 @@ class ClusterLink final : public Link, Wires {
     Countdown ended(1);
     Turn(*this)->close([&] { ended.count_down(); });
     ended.wait(no_wait);
-    // The wires end on the loop, after the turn that closed them.
+    // The wires end on the loop, after the turn that closed them. What the loop posts to itself is
+    // queued only when its task returns, so a first round may still come before them.
     Turn(*this).end();
+    loop_.run([] {});
     loop_.run([] {});
     loop_.stop();
     access_.keeps.reset();
