@@ -7,8 +7,8 @@
 #include <asio/steady_timer.hpp>
 
 #include "net/client/client.h"
-#include "net/member/cluster_link.h"
 #include "net/member/binding.h"
+#include "net/member/cluster_link.h"
 #include "net/member/connections.h"
 #include "net/member/embedded_link.h"
 

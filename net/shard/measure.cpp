@@ -26,7 +26,8 @@ bool Shard::measure_ages(Statistics& totals, AgeCursor& cursor) const {
   engine::Time oldest = now;
   for (auto id = static_cast<engine::RowId>(first); id < end; ++id) {
     const engine::Stored* const stored = space.table().at(id);
-    if (stored == nullptr || !stored->is_available() || !space.store().leads(stored->partition)) continue;
+    if (stored == nullptr || !stored->is_available() || !space.store().leads(stored->partition))
+      continue;
     oldest = std::min(oldest, engine::Time(stored->order));
   }
   Duration& age = totals.oldest_ready[space.schema().name()];
