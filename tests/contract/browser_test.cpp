@@ -4,7 +4,7 @@ namespace tuplegrid::test {
 namespace {
 
 constexpr TimeScope new_entries = TimeScope::new_entries;
-constexpr TimeScope snapshot = TimeScope::snapshot;
+constexpr TimeScope snapshot_scope = TimeScope::snapshot;
 
 CONTRACT_SUITE(GetBrowsers);
 
@@ -267,7 +267,7 @@ TEST_P(TimeScopes, NewConsidersWhatIsPutOrUpdatedLater) {
 TEST_P(TimeScopes, SnapshotJudgesTheEntriesOfItsStartAtTheirCurrentValue) {
   fill(items, 1, 5);
   items.put(Item{6, 60});
-  Browser browser = items.get_browser("size < 10", {.scope = snapshot, .order_by = "id"});
+  Browser browser = items.get_browser("size < 10", {.scope = snapshot_scope, .order_by = "id"});
   run_all(items.batch().put(Item{1, 9}).put(Item{2, 20}).take(3).take(4).put(Item{4, 4}));
   run_all(items.batch().put(Item{6, 6}).put(Item{7, 7}));
   EXPECT_EQ(item_of(browser.next()), (Item{1, 9}));
@@ -276,9 +276,9 @@ TEST_P(TimeScopes, SnapshotJudgesTheEntriesOfItsStartAtTheirCurrentValue) {
 }
 
 TEST_P(TimeScopes, SnapshotNeverWaitsAndGivesNothingTwice) {
-  EXPECT_FALSE(items.take_browser({}, {.scope = snapshot}).next());
+  EXPECT_FALSE(items.take_browser({}, {.scope = snapshot_scope}).next());
   fill(items, 1, 10);
-  LockBrowser browser = items.lock_browser({}, {.scope = snapshot});
+  LockBrowser browser = items.lock_browser({}, {.scope = snapshot_scope});
   Ids locked;
   while (auto lock = browser.next()) {
     locked.push_back(id_of(lock));
