@@ -191,11 +191,13 @@ void SpaceStore::restate(const Change& change, const Effect& effect, Stored& sto
 }
 
 void SpaceStore::enter(Stored& stored, const Extras& extras) {
+  // Read first: it shares its word with the flags, and would wait for their bytes to be stored.
+  const bool is_led = led_[stored.partition];
   table_.set_extras(stored, extras);
   stored.delayed = extras.due != Time() ? 1 : 0;
   stored.spent = extras.deliveries >= max_deliveries_ ? 1 : 0;
   locked_entries_ += stored.locked;
-  if (led_[stored.partition]) file(stored, extras);
+  if (is_led) file(stored, extras);
 }
 
 void SpaceStore::file(const Stored& stored, const Extras& extras) {

@@ -11,11 +11,18 @@ namespace {
 // A shard does a request in one go, so this bounds how long others wait behind it.
 constexpr std::size_t request_target_bytes = std::size_t{256} << 10;
 
-Request operate_request(const SpaceClient& space, const Route& route, const engine::Buffer& body) {
-  Request request = space.request(Verb::operate, 0, route);
+// In place, since making a Request and copying it was a twentieth of an embedded put.
+void make_operate(Request& request, const SpaceClient& space, const Route& route,
+                  const engine::Buffer& body) {
+  const engine::Schema& schema = *space.schema();
+  request.verb = Verb::operate;
+  request.number = request.parts_received = 0;
+  request.space = schema.id();
+  request.definition = schema.version();
   request.timeout = std::max(space.client().options().lock_wait, no_wait);
   request.body = body.view();
-  return request;
+  request.grid = space.grid();
+  request.route = &route;
 }
 
 void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCode code,
@@ -42,7 +49,7 @@ Result run_one(const std::shared_ptr<SpaceClient>& space, const Intent& intent) 
   const Draft draft(*space, intent);
   body.clear();
   draft.append_to(body);
-  call.request = operate_request(*space, space->route(), body);
+  make_operate(call.request, *space, space->route(), body);
   call.shard = call.request.route->shards[draft.partition()];
   call.answer.clear();
   space->call({&call, 1});
@@ -108,7 +115,7 @@ void OperationBatch::settle_locks(std::vector<Result>& results) {
 
 void OperationBatch::prepare_calls() {
   for (std::size_t at = 0; at < parts_used_; ++at) {
-    calls_[at].request = operate_request(*space_, *route_, parts_[at].body);
+    make_operate(calls_[at].request, *space_, *route_, parts_[at].body);
   }
 }
 
