@@ -113,6 +113,14 @@ TEST_P(Values, WidenFromIntegerToDoubleWhereThatIsExact) {
   EXPECT_EQ(tuple.get<double>("weight"), 0x1p60);
 }
 
+TEST_P(Values, InJsonHaveNoNulForAFilterToStopAt) {
+  const Space documents = grid.create("documents", "body JSON");
+  EXPECT_ERROR(invalid_tuple, "u0000", documents.put({{"body", R"({"p":"a\u0000b"})"}}));
+  documents.put({{"body", R"({"p":"a\\u0000b"})"}});
+  EXPECT_EQ(documents.count("body ->> 'p' = 'a'"), 0U);
+  EXPECT_EQ(documents.count(R"(body ->> 'p' = 'a\u0000b')"), 1U);
+}
+
 TEST_P(Values, BothZerosAreOneKey) {
   const Space space = grid.create("points", "x DOUBLE PRIMARY KEY, id INTEGER");
   space.put({{"x", 0.0}, {"id", 1}});
