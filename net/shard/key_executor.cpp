@@ -263,9 +263,11 @@ void KeyExecutor::use_lock(Attempt& attempt) {
     const Effect putting = put_effect(attempt, operation.other, &extras);
     version = locks_.unlock(attempt.target(), &putting, putting.extras);
   } else {
-    const std::string_view reason = operation.code == fail
-                                        ? operation.other.value(0, Type::text).bytes()
-                                        : "its lock was dropped without complete()";
+    std::string_view reason = "its lock was dropped without complete()";
+    // A holder that gives up at the end of its lease may be here before the shard's own timer.
+    const engine::Time until = attempt.lock->until;
+    if (until != engine::Time() && until <= space_.scheduler().now()) reason = lease_reason;
+    if (operation.code == fail) reason = operation.other.value(0, Type::text).bytes();
     version = locks_.hand_back(attempt.target(), extras, reason);
   }
   attempt.finish();

@@ -37,7 +37,7 @@ void LockKeeper::watch_lease(const engine::KeyRef& key) {
   std::unique_ptr<Job>& timer = leases_[key.bytes()];
   timer = std::make_unique<Job>([this, bytes = key.bytes(), token = lock->second.token] {
     leases_.erase(bytes);
-    revoke(bytes, token, "its lease ran out");
+    revoke(bytes, token, lease_reason);
   });
   space_.scheduler().after(*timer,
                            std::max(lock->second.until - space_.scheduler().now(), no_wait));

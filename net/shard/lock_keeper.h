@@ -10,6 +10,7 @@
 
 namespace tuplegrid::net {
 
+inline constexpr std::string_view lease_reason = "its lease ran out";
 inline constexpr std::string_view unrecorded_reason = "its last delivery ended without complete()";
 
 /// The life of a space's locks: granting them, their leases, and what becomes of an entry whose

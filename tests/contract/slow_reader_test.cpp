@@ -87,7 +87,11 @@ TEST_P(SlowReaders, ThatNeverReachSyncedEndAfterThreeResets) {
   flood(items, 12'000, 12'000);
   EventBrowser events = items.event_browser({}, {.buffer_bytes = mebibyte / 4});
   int resets = 0;
-  for (flood(items, 3000); reads_to_reset(events); flood(items, 3000)) ASSERT_LE(++resets, 3);
+  for (flood(items, 3000); reads_to_reset(events); flood(items, 3000)) {
+    ASSERT_LE(++resets, 3);
+    // Writes could otherwise overtake the request that starts the stream again.
+    ASSERT_EQ(events.next(patience).value().kind, EventKind::initial);
+  }
   EXPECT_ERROR(too_slow, "", events.next(no_wait));
 }
 
