@@ -15,9 +15,17 @@ struct Header {
   EffectKind kind;
   bool has_before;
   bool has_after;
+  std::array<char, 5> padding{};
 };
 
 std::string_view bytes_of(Row row) { return row ? row.bytes() : std::string_view(); }
+
+std::pair<SpaceId, ValueChange> read_record(Reader& reader) {
+  const auto header = reader.get<Header>();
+  const Row before = header.has_before ? read_row(reader) : Row();
+  const Row after = header.has_after ? read_row(reader) : Row();
+  return {header.space, {header.kind, header.version, header.deliveries, before, after}};
+}
 
 }  // namespace
 
@@ -73,17 +81,36 @@ void History::restart(PartitionId partition, Version version) {
   part.forgotten = version;
 }
 
+void History::append_latest(PartitionId partition, Buffer& out) const {
+  const Part& part = parts_[partition];
+  auto first = part.pages.end();
+  for (std::size_t bytes = 0; first != part.pages.begin(); --first) {
+    if ((bytes += std::prev(first)->records.size()) > 2 * largest_page_bytes) break;
+  }
+  Version forgotten = part.forgotten;
+  for (auto page = part.pages.begin(); page != first; ++page)
+    forgotten = std::max(forgotten, page->last);
+  out.put(forgotten);
+  for (; first != part.pages.end(); ++first) out.append(first->records.view());
+}
+
+void History::adopt(PartitionId partition, std::string_view latest) {
+  Reader reader(latest);
+  restart(partition, reader.get<Version>());
+  while (!reader.empty()) {
+    const auto [space, change] = read_record(reader);
+    record(partition, space, change);
+  }
+}
+
 bool History::recall(PartitionId partition, SpaceId space, Version since,
                      std::vector<ValueChange>& changes) const {
   const Part& part = parts_[partition];
   if (since < part.forgotten) return false;
   for (const Page& page : part.pages) {
     for (Reader reader(page.records.view()); page.last > since && !reader.empty();) {
-      const auto header = reader.get<Header>();
-      const Row before = header.has_before ? read_row(reader) : Row();
-      const Row after = header.has_after ? read_row(reader) : Row();
-      if (header.space == space && header.version > since)
-        changes.push_back({header.kind, header.version, header.deliveries, before, after});
+      const auto [its_space, change] = read_record(reader);
+      if (its_space == space && change.version > since) changes.push_back(change);
     }
   }
   return true;

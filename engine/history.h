@@ -36,6 +36,11 @@ class History {
   /// Forgets the partition's changes, and is whole for those after this version.
   void restart(PartitionId partition, Version version);
 
+  /// The last few changes of a partition go with its copy, for a listener that is a little behind
+  /// when the partition moves. `adopt` takes them in place of its own.
+  void append_latest(PartitionId partition, Buffer& out) const;
+  void adopt(PartitionId partition, std::string_view latest);
+
   /// Adds the space's changes after that version, which point into the history. False if some of
   /// them are forgotten.
   bool recall(PartitionId partition, SpaceId space, Version since,

@@ -256,6 +256,27 @@ TEST(Scenario, EveryMemberIsKilledAtOnceAndRestarted) {
   });
 }
 
+TEST(Scenario, AListenerThatIsLateForAFailoverGoesOnWhereItsPartitionsHaveMovedSince) {
+  const auto script = [](Stage& stage) {
+    stage.perform([&](User& user) {
+      const Space space = user.grid().create("watched", key_and_value);
+      EventBrowser events = space.event_browser({}, {.timeout = 10s});
+      EXPECT_EQ(events.next().value().kind, EventKind::synced);
+      separate(stage, {user.actor().process().site}, {1, 2, 3}, 6s);
+      user.actor().sleep(500ms);
+      crash(stage, stage.machine(2), Crash::kill, 1s);
+      user.actor().sleep(6s);
+      for (int key = 0; key < 100; ++key) space.put({{"id", key}});
+      for (int puts = 0; puts < 100;) {
+        const EventKind kind = events.next().value().kind;
+        ASSERT_NE(kind, EventKind::reset);
+        puts += kind == EventKind::put ? 1 : 0;
+      }
+    });
+  };
+  play({.history_bytes = std::size_t{64} << 20}, script);
+}
+
 TEST(Scenario, ALockOutlastsItsPrimary) {
   const auto script = [](Stage& stage) {
     stage.perform([&](User& user) {

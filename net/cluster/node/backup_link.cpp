@@ -92,6 +92,12 @@ void BackupLink::end_copy() {
     engine::Buffer& out = stream_.add(StreamRecord::copied);
     out.put(partition);
     out.put(node_.store().position(partition));
+    engine::Buffer latest;
+    // After a failover, listeners may be on their way here that nobody knows of.
+    const Placement& placement = node_.placement(partition);
+    if (node_.has_had_listeners || placement.failover_epoch == placement.epoch)
+      node_.store().history().append_latest(partition, latest);
+    out.append_sized(latest.view());
   });
   candidates_ |= std::exchange(copying_, {});
   is_awaited_ = true;

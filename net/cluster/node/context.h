@@ -45,6 +45,8 @@ struct NodeContext {
   std::shared_ptr<const Topology> topology = std::make_shared<Topology>();
   const PartitionTable* table = &topology->table({});
   Results results{};
+  /// Here, or where its copies came from.
+  bool has_had_listeners = false;
 
   Ledger& ledger() const { return shard->ledger(); }
   engine::Store& store() const { return ledger().store(); }

@@ -150,21 +150,25 @@ void Inflow::apply_claims(MemberId sender, Source& source, engine::Reader& reade
 }
 
 void Inflow::end_copies(const Source& source, engine::Reader& reader) {
-  std::vector<engine::Change> positions;
+  std::vector<std::pair<engine::Change, std::string_view>> positions;
   PartitionSet whole;
   do {
     const PartitionId partition = checked(reader.get<PartitionId>());
     const auto position = reader.get<Version>();
+    const std::string_view latest = reader.take_sized();
     if (!source.heeded[partition]) continue;
     whole.set(partition);
-    positions.push_back(engine::Change::to_position(partition, position));
+    positions.emplace_back(engine::Change::to_position(partition, position), latest);
   } while (skip(reader, StreamRecord::copied));
   for (const auto& item : node_.store().spaces())
     item.second->for_each_left_over(
         whole, [&](const engine::Stored& stored) { remove(*item.second, stored); });
-  for (const engine::Change& change : positions) {
+  for (const auto& [change, latest] : positions) {
     node_.ledger().adopt(change, true);
-    node_.store().history().restart(change.partition, change.version());
+    node_.has_had_listeners |= !latest.empty();
+    engine::History& history = node_.store().history();
+    latest.empty() ? history.restart(change.partition, change.version())
+                   : history.adopt(change.partition, latest);
   }
 }
 

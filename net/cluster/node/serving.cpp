@@ -43,6 +43,7 @@ void Node::serve(const Sender& sender, const Request& request) {
 void Node::dispatch(const Sender& sender, const Request& request) {
   Shard& shard = *context_.shard;
   const engine::Origin origin{sender.session, request.number};
+  context_.has_had_listeners |= request.verb == Verb::listen;
   if (is_for_the_agent(request.verb)) return context_.host.administer(sender.session, request);
   if (request.verb != Verb::operate && !request.partitions.empty()) {
     bool is_served = true;

@@ -29,7 +29,7 @@ enum class StreamRecord : std::uint8_t {
   result,  ///< A Results::Result.
   claim,   ///< A count, and so many Claims: all the partitions that the stream is for from now on.
   ended,   ///< A session whose results are gone.
-  copied,  ///< A partition and its position: its copy is whole.
+  copied,  ///< A partition, its position and its latest History: its copy is whole.
 };
 
 struct Claim {
