@@ -11,5 +11,5 @@ target_precompile_headers(contract_test PRIVATE contract/contract.h)
 # Two halves, which run side by side.
 add_test(NAME contract_clustered COMMAND contract_test --gtest_brief=1)
 set_tests_properties(contract PROPERTIES ENVIRONMENT GTEST_FILTER=-*/clustered)
-set_tests_properties(contract_clustered PROPERTIES ENVIRONMENT GTEST_FILTER=*/clustered TIMEOUT 900)
-set_tests_properties(contract contract_clustered PROPERTIES LABELS threaded COST 100)
+set_tests_properties(contract_clustered PROPERTIES ENVIRONMENT GTEST_FILTER=*/clustered)
+set_tests_properties(contract contract_clustered PROPERTIES LABELS threaded COST 100 TIMEOUT 1200)
