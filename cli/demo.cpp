@@ -20,7 +20,7 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "cli/unicode.h"
-#include "net/http/gateway.h"
+#include "tuplegrid/gateway.h"
 #include "tuplegrid/tuplegrid.h"
 
 namespace tuplegrid::cli {

@@ -9,7 +9,7 @@
 #include "cli/message.h"
 #include "cli/space_options.h"
 #include "cli/terminal.h"
-#include "net/http/gateway.h"
+#include "tuplegrid/gateway.h"
 #include "tuplegrid/server.h"
 
 namespace tuplegrid::cli {

@@ -28,7 +28,7 @@ configure_file(${here}/tuplegrid.pc.in tuplegrid.pc @ONLY)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 install(TARGETS tuplegrid_archive)
-install(DIRECTORY include/ patterns/include/ TYPE INCLUDE)
+install(DIRECTORY include/ patterns/include/ TYPE INCLUDE PATTERN gateway.h EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/tuplegrid-config.cmake
               ${PROJECT_BINARY_DIR}/tuplegrid-config-version.cmake DESTINATION ${config_folder})
 install(FILES ${PROJECT_BINARY_DIR}/tuplegrid.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,7 +1,7 @@
 // A request's way: the transport reads it on the loop, where it is admitted and matched to a route.
 // Its handler then runs on a worker, since any call to the grid may block.
 
-#include "net/http/gateway.h"
+#include "tuplegrid/gateway.h"
 
 #include <sys/resource.h>
 

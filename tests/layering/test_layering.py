@@ -30,8 +30,6 @@ FORBIDDEN = {
 }
 # The delayed gate is not a thing that the public API offers.
 EXEMPT = {ROOT / "tests/contract/deployment.cpp"}
-# Only the program links the gateway, whose header shows nothing but the public API.
-GATEWAY = "net/http/gateway.h"
 
 
 def reached_from(source):
@@ -55,7 +53,6 @@ def test_a_folder_includes_nothing_from_above(folder):
         for source in sources
         for name, includer in reached_from(source).items()
         if name.startswith(FORBIDDEN[folder]) or ".." in name
-        if (folder, name) != ("cli", GATEWAY)
     }
     assert not breaches
 

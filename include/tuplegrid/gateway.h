@@ -22,6 +22,7 @@ struct GatewayOptions {
 
 /// Serves a grid over HTTP: JSON, event streams, metrics and the console. It is a client of the
 /// grid like any other, with threads of its own, and must end before the server does.
+/// It is in the target `tuplegrid_http`, which is built with the program and is not installed.
 class Gateway {
  public:
   /// Throws if the address can't be used.
