@@ -10,7 +10,7 @@ namespace tuplegrid::cli {
 namespace {
 
 // JSON can take six bytes to write one.
-constexpr std::size_t longest_line = 6 * max_tuple_bytes;
+constexpr std::size_t longest_line = 6 * default_max_tuple_bytes;
 
 }  // namespace
 

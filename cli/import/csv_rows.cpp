@@ -12,7 +12,7 @@ constexpr unsigned char lenient = CSV_REPALL_NL | CSV_EMPTY_IS_NULL | CSV_STRICT
 constexpr unsigned char strict = lenient | CSV_STRICT;
 
 // Blobs grow by a third in base64, and a spreadsheet has at most 16,384 columns.
-constexpr std::size_t longest_row = 2 * max_tuple_bytes;
+constexpr std::size_t longest_row = 2 * default_max_tuple_bytes;
 constexpr std::size_t most_cells = std::size_t{1} << 16;
 
 std::uint64_t line_breaks_in(std::string_view text) {

@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int milliseconds_a_check = 100;
 // For what an ended program left running, such as a `tee`, to finish its output.
 constexpr std::chrono::seconds grace(1);
-constexpr std::size_t most_output_bytes = 2 * max_tuple_bytes;
+constexpr std::size_t most_output_bytes = 2 * default_max_tuple_bytes;
 constexpr std::size_t reason_bytes = 4096;
 
 // Unlike a pipe, a file in memory takes input of any size, whether or not the program reads it.

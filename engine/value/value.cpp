@@ -39,7 +39,9 @@ std::string_view to_string(ErrorCode code) {
                                 "damaged",
                                 "full",
                                 "conflict",
-                                "moved"};
+                                "moved",
+                                "unauthenticated",
+                                "denied"};
   const std::size_t index = static_cast<std::size_t>(code) - 1;
   return index < names.size() ? names[index] : "unknown";
 }

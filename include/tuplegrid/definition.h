@@ -14,7 +14,9 @@
 namespace tuplegrid {
 
 inline constexpr std::size_t max_fields = 1000;
-inline constexpr std::size_t max_tuple_bytes = std::size_t{64} << 20;
+/// The largest tuple, unless a member sets another size, and the most that it can set.
+inline constexpr std::size_t default_max_tuple_bytes = std::size_t{64} << 20;
+inline constexpr std::size_t max_tuple_bytes = std::size_t{512} << 20;
 
 struct Field {
   std::string name;

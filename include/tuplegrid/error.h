@@ -29,8 +29,10 @@ enum class ErrorCode : std::uint8_t {
   disk_failed,           ///< The disk is full or failing. The request had no effect.
   damaged,               ///< Stored data is damaged, or of a newer format. It was left as it is.
   full,                  ///< The space is at its capacity, or the member at its memory limit.
-  conflict,  ///< Another got in a transaction's way. It had no effect, and may be retried.
-  moved,     ///< The share of a SEEDED SNAPSHOT browser changed.
+  conflict,         ///< Another got in a transaction's way. It had no effect, and may be retried.
+  moved,            ///< The share of a SEEDED SNAPSHOT browser changed.
+  unauthenticated,  ///< The credentials are missing or wrong, or the server couldn't be trusted.
+  denied,           ///< The user lacks a right. The request had no effect.
 };
 
 /// The code as it is spelt above.

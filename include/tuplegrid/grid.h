@@ -12,6 +12,7 @@
 
 #include "tuplegrid/cluster.h"
 #include "tuplegrid/definition.h"
+#include "tuplegrid/security.h"
 #include "tuplegrid/space.h"
 #include "tuplegrid/transaction.h"
 
@@ -39,6 +40,8 @@ struct GridOptions {
   /// Is told, on the callback thread, that the session has ended with its locks and its ephemeral
   /// entries, and that the client goes on with a new one. By default that goes to the log.
   std::function<void()> on_session_lost{};
+  /// With these it speaks TLS, checks the server's name, and has that user's rights.
+  std::optional<Credentials> credentials{};
 };
 
 /// How a process holds data.
@@ -50,6 +53,10 @@ struct MemberOptions {
   /// What entries and indexes may take. At the limit, puts throw `full`. By default, three quarters
   /// of what the machine or the process's control group allows.
   std::optional<std::uint64_t> max_memory_bytes{};
+  /// The largest tuple that may be written: up to 512 MiB, and the same on all members.
+  std::size_t max_tuple_bytes = default_max_tuple_bytes;
+  /// How many browsers, listeners and queries one session may have open.
+  std::size_t max_subscriptions = 200'000;
   /// Is told how far the reading of a data folder has come, many times, and last with both equal.
   std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)> on_recovery{};
 };

@@ -19,7 +19,7 @@ class Acceptor;
 inline constexpr std::string_view default_address = "127.0.0.1:7433";
 
 struct ServerOptions {
-  /// "HOST:PORT" on loopback. Port 0 picks a free port.
+  /// "HOST:PORT", on loopback unless there is `security`. Port 0 picks a free port.
   std::string listen{default_address};
   /// The data folder, as for `Grid::open`. Without one, all data is lost when the server ends.
   std::optional<std::filesystem::path> data{};
@@ -34,6 +34,10 @@ struct ServerOptions {
   std::optional<ClusterOptions> cluster{};
   /// Is told, like `on_shutdown`, that a member has stopped serving because etcd was wiped.
   std::function<void(const Error&)> on_failure{};
+  /// With this it speaks only TLS, and only to that folder's users and to members that share it.
+  std::optional<SecurityFolder> security{};
+  /// A client has one for each shard, and one more for each of its threads that is in a call.
+  std::size_t max_connections = 20'000;
 };
 
 /// A grid that `Grid::connect` can reach. It serves on threads of its own until it is destroyed.
@@ -46,8 +50,14 @@ class Server {
   /// "HOST:PORT", with the port that was picked.
   std::string address() const;
 
-  /// A session inside this process, which doesn't go through the network.
+  /// A session inside this process, which doesn't go through the network. With credentials it has
+  /// their user's rights, or throws `unauthenticated`. Without, it has all.
   Grid grid(const GridOptions& options = {}) const;
+
+  /// Whose credentials these are at the moment, in about a microsecond. Throws `unauthenticated`.
+  User authenticate(const Credentials& credentials) const;
+
+  const ServerOptions& options() const;
 
   Statistics statistics(const StatisticsOptions& options = {}) const;
 

@@ -61,9 +61,9 @@ engine::Buffer Selection::encode() const {
     out.put(value.type());
     has_bytes(value.type()) ? out.append_sized(value.bytes()) : out.put(value.number());
   }
-  if (out.size() <= max_tuple_bytes) return out;
-  throw Error(ErrorCode::too_large,
-              fmt::format("a filter and its parameters are past {} MiB", max_tuple_bytes >> 20));
+  if (out.size() <= default_max_tuple_bytes) return out;
+  throw Error(ErrorCode::too_large, fmt::format("a filter and its parameters are past {} MiB",
+                                                default_max_tuple_bytes >> 20));
 }
 
 Selection Selection::decode(std::string_view bytes) {

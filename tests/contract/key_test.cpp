@@ -223,7 +223,7 @@ TEST_P(Batches, MayBeLong) {
 }
 
 TEST_P(Batches, MayHoldMoreBytesThanATuple) {
-  const std::string colour(max_tuple_bytes / 32, 'x');
+  const std::string colour(default_max_tuple_bytes / 32, 'x');
   Batch batch = items.batch();
   for (const Id id : from_to(1, 40)) batch.put({{"id", id}, {"colour", colour}}).take(id);
   const Results results = run_all(batch);

@@ -170,7 +170,7 @@ TEST_P(Values, OfAnySizeUpToTheLimitGoEveryWay) {
 }
 
 TEST_P(Values, StopAtTheLimitOfATuple) {
-  const std::string text(max_tuple_bytes, 'x');
+  const std::string text(default_max_tuple_bytes, 'x');
   const std::string_view fitting = std::string_view(text).substr(100);
   items.put({{"id", 1}, {"colour", fitting}});
   EXPECT_ERROR(too_large, "64 MiB", items.put({{"id", 1}, {"colour", text}}));

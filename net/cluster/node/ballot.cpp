@@ -4,7 +4,7 @@ namespace tuplegrid::net {
 namespace {
 
 // A row may hold less than a transaction, so a long record takes several.
-constexpr std::size_t piece_bytes = max_tuple_bytes / 2;
+constexpr std::size_t piece_bytes = default_max_tuple_bytes / 2;
 enum Column : std::uint8_t {
   role_column,
   partition_column,
