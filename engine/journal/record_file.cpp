@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <random>
+#include <utility>
 
 #include "engine/journal/checksum.h"
 #include "engine/journal/file.h"
@@ -18,6 +19,8 @@ constexpr int application_id = 0x54'47'52'44;  // "TGRD"
 constexpr std::size_t page_bytes = 16384;
 constexpr std::size_t log_bytes = std::size_t{4} << 20;
 constexpr std::size_t shrink_bytes = std::size_t{2} << 20;
+// SQLite refuses a row of 1 GB, and makes a copy of each that it takes.
+constexpr std::size_t row_bytes = std::size_t{32} << 20;
 // The schema, the map of pages, and the root of each table.
 constexpr std::int64_t fixed_pages = 4;
 constexpr std::size_t write_version_offset = 18;
@@ -161,15 +164,20 @@ void RecordFile::read(RecordNumber least_last, const std::function<void(std::str
       "SELECT number, checksum, changes FROM records WHERE number >= {} ORDER BY number",
       head_.first));
   std::uint64_t done = 0;
+  std::string begun;
   for (last_ = head_.first - 1; step(select); ++last_) {
     const auto* data = static_cast<const char*>(sqlite3_column_blob(select.get(), 2));
     const std::string_view changes(data, sqlite3_column_bytes(select.get(), 2));
+    const std::int64_t stored_sum = sqlite3_column_int64(select.get(), 1);
+    const std::int64_t sum = next_checksum(changes);
+    const bool goes_on = stored_sum == ~sum;
     if (static_cast<RecordNumber>(sqlite3_column_int64(select.get(), 0)) != last_ + 1 ||
-        sqlite3_column_int64(select.get(), 1) != next_checksum(changes)) {
+        (stored_sum != sum && !goes_on)) {
       throw damage(fmt::format("record {} is missing or fails its checksum", last_ + 1));
     }
+    if (goes_on || !begun.empty()) begun += changes;
     try {
-      visit(changes);
+      if (!goes_on) visit(begun.empty() ? changes : std::exchange(begun, {}));
     } catch (const Error& error) {
       if (error.code() == ErrorCode::disk_failed) throw;
       throw damage(fmt::format("record {} can't be read: {}", last_ + 1, error.what()));
@@ -177,6 +185,7 @@ void RecordFile::read(RecordNumber least_last, const std::function<void(std::str
     done += changes.size();
     if (progress) progress(std::min(done, total), total);
   }
+  if (!begun.empty()) throw damage(fmt::format("the rest of record {} is missing", last_));
   if (const RecordNumber due = std::max(least_last, head_.last); last_ < due) {
     throw damage(fmt::format("it ends at record {}, and {} were written", last_, due));
   }
@@ -198,14 +207,30 @@ void RecordFile::start_writing() {
 
 void RecordFile::append(std::string_view changes) {
   if (!insert_) insert_ = prepare("INSERT INTO records VALUES (?, ?, ?)");
-  sqlite3_reset(insert_.get());
-  sqlite3_bind_int64(insert_.get(), 1, static_cast<std::int64_t>(last_ + 1));
-  sqlite3_bind_int64(insert_.get(), 2, next_checksum(changes));
-  const int bound =
-      sqlite3_bind_blob64(insert_.get(), 3, changes.data(), changes.size(), SQLITE_STATIC);
-  if (bound != SQLITE_OK) fail(bound);
-  step(insert_);
-  ++last_;
+  const auto insert = [this](std::string_view part, bool goes_on) {
+    const std::int64_t sum = next_checksum(part);
+    sqlite3_reset(insert_.get());
+    sqlite3_bind_int64(insert_.get(), 1, static_cast<std::int64_t>(last_ + 1));
+    sqlite3_bind_int64(insert_.get(), 2, goes_on ? ~sum : sum);
+    sqlite3_bind_blob64(insert_.get(), 3, part.data(), part.size(), SQLITE_STATIC);
+    step(insert_);
+    ++last_;
+  };
+  if (changes.size() <= row_bytes) return insert(changes, false);
+
+  const RecordNumber last_before = last_;
+  execute("SAVEPOINT parts");
+  try {
+    for (; changes.size() > row_bytes; changes.remove_prefix(row_bytes))
+      insert(changes.substr(0, row_bytes), true);
+    insert(changes, false);
+    execute("RELEASE parts");
+  } catch (const Error&) {
+    // After some errors SQLite has rolled back already, and this fails to no harm.
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    last_ = last_before;
+    throw;
+  }
 }
 
 std::uint64_t RecordFile::used_bytes() const {

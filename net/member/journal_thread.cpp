@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// SQLite holds a record of under 1 GB, and one commit may add two of the largest tuples to this.
+// The commits of one record are copied end to end.
 constexpr std::size_t record_target_bytes = std::size_t{64} << 20;
 constexpr std::size_t sweep_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_spare_buffers = 16;
