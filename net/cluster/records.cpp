@@ -31,7 +31,7 @@ void drop_replaced(MemberRecords& members,
 }  // namespace
 
 ClusterRecords::ClusterRecords(std::string_view grid_name)
-    : prefix_(fmt::format("/tuplegrid/{}/", grid_name)) {
+    : prefix_(fmt::format("{}{}/", root_of_keys, grid_name)) {
   try {
     engine::check_plain_name(grid_name, "grid");
   } catch (const Error& error) {

@@ -8,6 +8,8 @@
 
 namespace tuplegrid::net {
 
+inline constexpr std::string_view root_of_keys = "/tuplegrid/";
+
 /// Reads a cluster's records, and makes the swaps that change them.
 class ClusterRecords {
  public:

@@ -1,4 +1,4 @@
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.85)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
 tuplegrid_part(tuplegrid_etcd_registry tuplegrid_value PkgConfig::curl Threads::Threads)
 
 # Apart from `tuplegrid`, so that only a program that calls Coordination::etcd links libcurl.

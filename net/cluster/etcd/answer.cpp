@@ -127,7 +127,8 @@ Answer read_error(std::uint64_t code, std::string_view message) {
 }
 
 Answer read_success(const Json& json) {
-  Answer answer{.succeeded = value_of<bool>(json["succeeded"]),
+  Answer answer{.revision = number_of(json["header"]["revision"]),
+                .succeeded = value_of<bool>(json["succeeded"]),
                 .lease = number_of(json["ID"]),
                 .lease_seconds = number_of(json["TTL"]),
                 .token = std::string(value_of<std::string_view>(json["token"]))};

@@ -26,6 +26,7 @@ struct Answer {
   std::string cause{};
 
   // The fields that we read, of all kinds of reply. etcd leaves out those that have these values.
+  Registry::Revision revision = 0;
   bool succeeded = false;
   std::uint64_t lease = 0;
   std::uint64_t lease_seconds = 0;

@@ -9,6 +9,7 @@
 
 #include "net/cluster/etcd/gateway.h"
 #include "net/cluster/etcd/settings.h"
+#include "net/cluster/records.h"
 
 namespace tuplegrid::net::etcd {
 namespace {
@@ -21,6 +22,8 @@ constexpr auto renewal_timeout = 1s;
 constexpr auto life_of_a_watch = 10s;
 constexpr auto pause_between_watches = 250ms;
 
+constexpr Registry::Revision revisions_between_compactions = 16;
+
 /// etcd reads a range that ends at a zero byte as having no end.
 const std::string zero_byte(1, '\0');
 
@@ -31,10 +34,13 @@ std::string end_of(std::string prefix) {
   return prefix;
 }
 
+std::string range_fields(const std::string& first, const std::string& end) {
+  return fmt::format(R"("key":"{}","range_end":"{}")", absl::Base64Escape(first),
+                     absl::Base64Escape(end));
+}
+
 std::string range_fields(const std::string& prefix) {
-  return fmt::format(R"("key":"{}","range_end":"{}")",
-                     absl::Base64Escape(prefix.empty() ? zero_byte : prefix),
-                     absl::Base64Escape(end_of(prefix)));
+  return range_fields(prefix.empty() ? zero_byte : prefix, end_of(prefix));
 }
 
 std::string transaction_json(const Registry::Swap& swap, std::uint64_t lease) {
@@ -76,7 +82,8 @@ class EtcdRegistry final : public Registry {
       }
       // Sent twice, it could fail its own guards, and say that it had not swapped.
       gateway_.call({.path = "kv/txn", .json = transaction_json(swap, lease_), .may_repeat = false},
-                    [done](const Answer& answer, const Failure& failure) {
+                    [this, done](const Answer& answer, const Failure& failure) {
+                      if (answer.succeeded) compact_if_due(answer.revision);
                       done(answer.succeeded, failure);
                     });
     });
@@ -126,6 +133,29 @@ class EtcdRegistry final : public Registry {
         });
   }
 
+  /// By default etcd keeps every old value, until it is full and lets nothing fail over. No grid
+  /// reads those. Another application might, and a compaction is for all keys, so there is none in
+  /// an etcd that has other keys, or doesn't let this user see that it hasn't.
+  void compact_if_due(Revision revision) {
+    const Revision due = revision - revision % revisions_between_compactions;
+    if (due == 0 || std::exchange(compacted_, due) == due) return;
+    const std::string ours(root_of_keys);
+    if_no_key(range_fields(zero_byte, ours), [=, this] {
+      if_no_key(range_fields(end_of(ours), zero_byte), [=, this] {
+        // It fails if another member came first.
+        gateway_.call({"kv/compaction", fmt::format(R"({{"revision":"{}"}})", due)},
+                      [](const Answer&, const Failure&) {});
+      });
+    });
+  }
+
+  void if_no_key(const std::string& range, std::function<void()> then) {
+    gateway_.call({"kv/range", fmt::format(R"({{{},"limit":1,"keys_only":true}})", range)},
+                  [then = std::move(then)](const Answer& answer, const Failure& failure) {
+                    if (!failure && answer.records.empty()) then();
+                  });
+  }
+
   /// A call goes first, to find a member that works and a token that does. The first line of the
   /// watch then rings for whatever changed while there was none.
   void open_watch() {
@@ -152,6 +182,7 @@ class EtcdRegistry final : public Registry {
 
   // These belong to the gateway's thread, which ends before they do.
   std::uint64_t lease_ = 0;
+  Revision compacted_ = 0;
   std::string watched_range_;
   std::function<void()> ring_;
   Gateway gateway_;

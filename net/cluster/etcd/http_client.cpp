@@ -1,5 +1,7 @@
 #include "net/cluster/etcd/http_client.h"
 
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <new>
 #include <utility>
@@ -15,6 +17,11 @@ template <class T>
 T* allocated(T* pointer) {
   if (pointer == nullptr) throw std::bad_alloc();
   return pointer;
+}
+
+/// libcurl's own would be inherited by each program that the application starts.
+curl_socket_t open_socket(void*, curlsocktype, curl_sockaddr* address) {
+  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
 CURLM* open_multi() {
@@ -40,6 +47,9 @@ class HttpClient::Transfer {
     // Signals and the environment's proxy belong to the application that we live in.
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_PROXY, "");
+    // Or a timeout would stop this thread, and every lease, for as long as a name server is silent.
+    set(CURLOPT_QUICK_EXIT, 1L);
+    set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
     set(CURLOPT_ERRORBUFFER, detail_);
     set_callback(CURLOPT_PREREQFUNCTION, CURLOPT_PREREQDATA, before_sending);
     set_callback(CURLOPT_WRITEFUNCTION, CURLOPT_WRITEDATA, receive);
