@@ -102,10 +102,10 @@ class Etcd(Process):
             reply.begin()
             return json.load(reply)
 
-    def wipe(self):
+    def wipe(self, *flags):
         self.kill()
         shutil.rmtree(self.data)
-        self.start()
+        self.start(*flags)
 
 
 class Member(Process):

@@ -59,7 +59,7 @@ class Driver {
 
   static Value take(const Space& space) {
     const std::optional<Entry> entry = space.take_any({}, milliseconds(50));
-    return entry ? entry->key()[0] : Value();
+    return entry ? Value(entry->tuple().get<std::int64_t>("k")) : Value();
   }
 
   Value lock(const Space& space, std::int64_t key, Duration timeout) {

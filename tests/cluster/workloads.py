@@ -3,8 +3,10 @@
 A call that throws `outcome_unknown` may have taken effect, and any other failure had none.
 """
 
+import bisect
 import contextlib
 import itertools
+import math
 import random
 import threading
 import time
@@ -14,7 +16,6 @@ from dataclasses import dataclass
 
 from deployment import CallFailed, Client, Mirror, wait_for
 
-KEYS = 12
 # Between one client's calls, so that several tests can share a few processors.
 PACE = 0.02
 EXPECTED = {"unavailable", "outcome_unknown", "session_lost", "lock_lost", "locked", "conflict"}
@@ -34,14 +35,16 @@ class Call:
 
 
 class Workload:
+    is_mirrored = False
+
     def __init__(self, cluster):
         self.cluster, self.calls = cluster, []
         cluster.create(self.space)
 
-    def call(self, client, verb, key=0, number=0):
+    def call(self, client, verb, key=0, number=0, space=None):
         call = Call(verb, key, time.monotonic())
         try:
-            call.result = client.call(verb, self.space, key, number)
+            call.result = client.call(verb, space or self.space, key, number)
         except CallFailed as failure:
             if failure.code not in EXPECTED:
                 raise
@@ -69,13 +72,16 @@ class Counters(Workload):
     """Keys are linearizable. Each write adds 1, so its result says where it stands in the order."""
 
     space = "counters"
+    keys = 12
+    verbs = ("add", "append", "get")
+    is_mirrored = True
 
     def step(self, client, chance):
-        call = self.call(client, chance.choice(["add", "append", "get"]), chance.randrange(KEYS))
+        call = self.call(client, chance.choice(self.verbs), chance.randrange(self.keys))
         return call.verb != "get" and call.result
 
     def check(self, client):
-        for key in range(KEYS):
+        for key in range(self.keys):
             assert self.call(client, "add", key).result
             calls = [call for call in self.calls if call.key == key]
             writes = [call for call in calls if call.verb != "get" and call.may_have_happened()]
@@ -83,29 +89,32 @@ class Counters(Workload):
             assert len(set(results)) == len(results), key
             answered = [call for call in calls if call.result is not None]
             assert_in_real_time_order(answered, lambda c: c.result, lambda c: c.verb != "get")
+            starts = sorted(write.start for write in writes)
             for call in answered:
-                assert call.result <= sum(write.start < call.end for write in writes), call
+                assert call.result <= bisect.bisect(starts, call.end), call
 
 
 class Queue(Workload):
     """An entry is taken once, and none is lost or comes back."""
 
-    space = "queue"
+    space = outlet = "queue"
+    share_of_puts = 0.55
+    is_mirrored = True
 
     def __init__(self, cluster):
         super().__init__(cluster)
         self.numbers = itertools.count()
 
     def step(self, client, chance):
-        if chance.random() < 0.55:
+        if chance.random() < self.share_of_puts:
             self.call(client, "put", next(self.numbers))
             return False
-        return self.call(client, "take").result is not None
+        return self.call(client, "take", space=self.outlet).result is not None
 
     def check(self, client):
         takes, puts = self.made("take"), self.made("put")
         found = Counter(call.result for call in takes if call.result is not None)
-        found.update(self.cluster.contents(self.space).keys())
+        found.update(row["k"] for row in self.cluster.rows("query", self.outlet))
         assert [key for key, times in found.items() if times > 1] == []
         assert found.keys() <= {call.key for call in puts if call.may_have_happened()}
         missing = {call.key for call in puts if call.result} - found.keys()
@@ -137,10 +146,12 @@ class Locks(Workload):
             granted = [call for call in self.made("lock") if call.key == key and call.result]
             assert len({call.result for call in granted}) == len(granted)
             assert_in_real_time_order(granted, lambda call: int(call.result), lambda call: True)
-            for holder, release in self.holds:
-                if holder.key == key and release.result:
-                    later = [call for call in granted if int(call.result) > int(holder.result)]
-                    assert [call for call in later if call.end < release.start] == [], holder
+            releases = {hold.result: end for hold, end in self.holds if hold.key == key}
+            next_grant = math.inf
+            for holder in sorted(granted, key=lambda call: int(call.result), reverse=True):
+                release = releases.get(holder.result)
+                assert not (release and release.result and next_grant < release.start), holder
+                next_grant = min(next_grant, holder.end)
 
 
 class Bank(Workload):
@@ -176,12 +187,12 @@ class Bank(Workload):
 
 
 class Load:
-    """All workloads, each on two clients, and two mirrors. It checks them when it ends."""
+    """Workloads, each on two clients, and mirrors. It checks them when it ends."""
 
-    def __init__(self, cluster):
-        self.cluster = cluster
-        self.workloads = [kind(cluster) for kind in (Counters, Queue, Locks, Bank)]
-        self.mirrors = [Mirror(cluster, space) for space in (Counters.space, Queue.space)]
+    def __init__(self, cluster, kinds=(Counters, Queue, Locks, Bank), pace=PACE):
+        self.cluster, self.pace = cluster, pace
+        self.workloads = [kind(cluster) for kind in kinds]
+        self.mirrors = [Mirror(cluster, kind.space) for kind in kinds if kind.is_mirrored]
         self.sides = [[Client(cluster) for _ in self.workloads] for _ in range(2)]
         self.successes = Counter()
         self.ending = threading.Event()
@@ -202,7 +213,7 @@ class Load:
         return self
 
     def _run(self, workload, client, chance):
-        while not self.ending.wait(PACE):
+        while not self.ending.wait(self.pace):
             self.successes[client] += bool(workload.step(client, chance))
 
     def progress(self, *sides):
