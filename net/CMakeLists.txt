@@ -1,4 +1,5 @@
 add_subdirectory(protocol)
+add_subdirectory(security)
 add_subdirectory(shard)
 add_subdirectory(client)
 add_subdirectory(cluster)

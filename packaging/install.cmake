@@ -6,7 +6,7 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 
 # What the library links, by pkg-config's names. Both kinds of package description use this list.
 set(requires fmt sqlite3 simdjson re2 libutf8proc absl_btree absl_flat_hash_map absl_inlined_vector
-             absl_node_hash_map absl_strings absl_time libcurl)
+             absl_node_hash_map absl_strings absl_time libcurl openssl)
 list(JOIN requires " " requires)
 
 # The parts are installed as one archive, of which a program links what it uses.

@@ -70,6 +70,14 @@ void move_into_place(const std::filesystem::path& from, const std::filesystem::p
   sync_folder_of(to);
 }
 
+void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  const std::filesystem::path unfinished = path.string() + ".unfinished";
+  // One that is left over may be another's, or readable by others.
+  remove_file(unfinished);
+  File(unfinished, O_CREAT | O_EXCL | O_WRONLY).overwrite(bytes);
+  move_into_place(unfinished, path);
+}
+
 void remove_file(const std::filesystem::path& path) {
   if (unlink(path.c_str()) != 0 && errno != ENOENT) fail("remove", path);
 }

@@ -37,6 +37,9 @@ class File {
 /// Puts a finished file in another's place, so that a crash leaves one or the other.
 void move_into_place(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// The same for a whole file of these bytes.
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
 /// Removes a file, if it exists.
 void remove_file(const std::filesystem::path& path);
 

@@ -40,7 +40,8 @@ struct GridOptions {
   /// Is told, on the callback thread, that the session has ended with its locks and its ephemeral
   /// entries, and that the client goes on with a new one. By default that goes to the log.
   std::function<void()> on_session_lost{};
-  /// With these it speaks TLS, checks the server's name, and has that user's rights.
+  /// For a served grid. With these it speaks TLS, checks the server's name, and has that user's
+  /// rights.
   std::optional<Credentials> credentials{};
 };
 
@@ -91,7 +92,8 @@ class Grid {
   Grid& operator=(Grid&& other) noexcept;
   ~Grid();
 
-  /// Another client of the same grid, with a session and a callback thread of its own.
+  /// Another client of the same grid, with a session and a callback thread of its own. It is the
+  /// same user, whatever the options say.
   Grid new_session(const GridOptions& options = {}) const;
 
   /// Defines a space with fields as in SQL: "id INTEGER PRIMARY KEY, name TEXT NOT NULL". Without

@@ -34,7 +34,8 @@ Client::Client(std::unique_ptr<Link> link, GridOptions options)
 }
 
 Answer Client::call(ShardId shard, const Request& request) {
-  if (request.body.size() > max_body_bytes) throw message_too_large();
+  if (const std::size_t limit = link_->max_tuple_bytes(); request.body.size() > body_limit(limit))
+    throw message_too_large(limit);
   Call call{shard, request};
   link_->call({&call, 1});
   throw_first_error({&call, 1});

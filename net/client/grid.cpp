@@ -7,6 +7,7 @@
 #include "engine/filter/declaration.h"
 #include "net/client/space_client.h"
 #include "net/protocol/bodies.h"
+#include "net/protocol/definitions.h"
 
 // `in_memory`, `open` and `connect` choose a link, and so are in net/member.
 
@@ -41,9 +42,19 @@ Space Grid::create(std::string_view name, std::string_view fields,
 }
 
 Space Grid::create(const Definition& definition) const {
-  const std::string body = encode_schema(engine::Schema(definition));
-  const net::Answer answer = client_->call(0, {.verb = Verb::create, .body = body});
-  return Space(std::make_shared<net::SpaceClient>(client_, answer));
+  const engine::Schema schema(definition);
+  try {
+    const net::Answer answer =
+        client_->call(0, {.verb = Verb::create, .body = encode_schema(schema)});
+    return Space(std::make_shared<net::SpaceClient>(client_, answer));
+  } catch (const Error& error) {
+    // A program that begins by creating its spaces needs no right to, once they exist.
+    std::optional<Space> existing =
+        error.code() == ErrorCode::denied ? find(definition.name) : std::nullopt;
+    if (!existing) throw;
+    net::require_same(existing->definition(), schema.definition());
+    return *existing;
+  }
 }
 
 std::optional<Space> Grid::find(std::string_view name) const {

@@ -44,7 +44,10 @@ Duration positive(Duration life) {
 }
 
 Draft::Draft(SpaceClient& space, const Intent& intent)
-    : code_(intent.code), operand_(intent.operand), terms_(terms_of(intent)) {
+    : code_(intent.code),
+      operand_(intent.operand),
+      max_tuple_bytes_(space.link().max_tuple_bytes()),
+      terms_(terms_of(intent)) {
   const engine::Schema& known = *space.schema();
   try {
     prepare(space, known, intent);
@@ -107,13 +110,20 @@ void Draft::prepare_update(const engine::Schema& schema, const Update& update) {
   other_.insert(other_.begin(), ValueView::of_bytes(Type::blob, text_));
 }
 
+void Draft::append_within_limit(engine::Buffer& out, const engine::Values& values) const {
+  const std::size_t start = out.size();
+  append_row(out, values);
+  if (out.size() - start > max_tuple_bytes_)
+    throw tuple_too_large(out.size() - start, max_tuple_bytes_);
+}
+
 void Draft::append_to(engine::Buffer& out) const {
   const std::size_t start = out.size();
   try {
     const char* const terms = terms_ != Terms() ? reinterpret_cast<const char*>(&terms_) : nullptr;
     Operation{code_, partition_, operand_, {}, {}, terms}.append_header(out, !other_.empty());
-    append_row(out, row_);
-    if (!other_.empty()) append_row(out, other_);
+    append_within_limit(out, row_);
+    if (!other_.empty()) append_within_limit(out, other_);
   } catch (const Error&) {
     out.truncate(start);
     throw;

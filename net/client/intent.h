@@ -81,9 +81,11 @@ class Draft {
   void prepare_row(SpaceClient& space, const engine::Schema& schema, const Intent& intent);
   void prepare_update(const engine::Schema& schema, const Update& update);
   void prepare_other(const engine::Schema& schema, const TupleView& tuple);
+  void append_within_limit(engine::Buffer& out, const engine::Values& values) const;
 
   OperationCode code_;
   std::uint64_t operand_;
+  std::size_t max_tuple_bytes_;
   engine::PartitionId partition_ = 0;
   Terms terms_;
   engine::Values row_;

@@ -156,9 +156,10 @@ void TransactionClient::commit() {
   if (durable != touches_.end()) std::rotate(touches_.begin(), durable, std::next(durable));
   scratch_.clear();
   for (const Touch& touch : touches_) append_step(scratch_, touch);
-  if (scratch_.size() > 2 * max_tuple_bytes) {
-    throw Error(ErrorCode::too_large,
-                fmt::format("a transaction is past {} MiB", 2 * max_tuple_bytes >> 20));
+  const std::size_t limit =
+      2 * std::max(client_->link().max_tuple_bytes(), default_max_tuple_bytes);
+  if (scratch_.size() > limit) {
+    throw Error(ErrorCode::too_large, fmt::format("a transaction is past {} MiB", limit >> 20));
   }
   Request request = touches_[0].space->request(Verb::commit);
   request.body = scratch_.view();

@@ -155,7 +155,7 @@ class Transport::Loop {
   Loop(const net::Address& address, std::size_t max_connections)
       : max_connections_(max_connections) {
     try {
-      acceptor_ = net::bind_to(address, context_);
+      acceptor_ = net::bind_to(address, context_, false);
       acceptor_.listen();
     } catch (const std::system_error& error) {
       throw Error(ErrorCode::unavailable, fmt::format("can't serve HTTP on {}: {}",

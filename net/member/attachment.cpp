@@ -36,7 +36,7 @@ class Attachment::ShardChannel final : public Channel {
     if (unacknowledged_bytes_ > most_unacknowledged_bytes) send({.verb = Verb::heartbeat});
   }
 
-  void on_closed(std::string_view why) override { listener_.on_lost(attachment_, why); }
+  void on_closed(const Error& why) override { listener_.on_lost(attachment_, why.what()); }
 
   Attachment& attachment_;
   Listener& listener_;
@@ -45,18 +45,16 @@ class Attachment::ShardChannel final : public Channel {
   std::atomic<std::size_t> unacknowledged_bytes_ = 0;
 };
 
-Attachment::Attachment(const Address& address, Hello hello, const GridOptions& options,
-                       Duration patience)
+Attachment::Attachment(const Approach& approach, Hello hello, Duration session_timeout)
     : session_(hello.session) {
-  for (hello.shard = 0; hello.shard < shard_count_; ++hello.shard) {
-    DirectConnection connection(address, hello, options.poll, patience);
-    shard_count_ = connection.shard_count();
-    Call call{hello.shard,
-              {.verb = Verb::open_session, .number = 1, .timeout = options.session_timeout}};
-    connection.call(call, patience);
+  for (hello.shard = 0; hello.shard < shard_count(); ++hello.shard) {
+    DirectConnection connection(approach, hello);
+    welcome_ = connection.welcome();
+    Call call{hello.shard, {.verb = Verb::open_session, .number = 1, .timeout = session_timeout}};
+    connection.call(call, approach.patience);
     sockets_.push_back(connection.release());
   }
-  pool_.emplace(address, hello, shard_count_, options.poll, patience);
+  pool_.emplace(approach, hello, shard_count());
 }
 
 void Attachment::start(EventLoop& loop, Listener& listener) {
@@ -68,7 +66,8 @@ void Attachment::start(EventLoop& loop, Listener& listener) {
 }
 
 void Attachment::close() {
-  for (const auto& channel : channels_) channel->close("another connection was lost");
+  for (const auto& channel : channels_)
+    channel->close({ErrorCode::unavailable, "another connection was lost"});
 }
 
 unsigned Attachment::beat() {

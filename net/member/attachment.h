@@ -24,12 +24,13 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
     ~Listener() = default;
   };
 
-  /// Connects, and opens or resumes the session on every shard, waiting up to `patience` for each
-  /// step. Throws `unavailable`, `protocol` or `session_lost`.
-  Attachment(const Address& address, Hello hello, const GridOptions& options, Duration patience);
+  /// Connects, and opens or resumes the session on every shard. Throws as a DirectConnection does,
+  /// or `session_lost`.
+  Attachment(const Approach& approach, Hello hello, Duration session_timeout);
 
   engine::SessionId session() const { return session_; }
-  std::size_t shard_count() const { return shard_count_; }
+  std::size_t shard_count() const { return welcome_.shard_count; }
+  std::size_t max_tuple_bytes() const { return welcome_.max_tuple_bytes; }
   ConnectionPool& pool() { return *pool_; }
 
   // These run on the loop.
@@ -46,7 +47,7 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   class ShardChannel;
 
   engine::SessionId session_;
-  std::size_t shard_count_ = 1;
+  Welcome welcome_{.shard_count = 1};
   std::vector<Socket> sockets_;
   std::optional<ConnectionPool> pool_;
   std::vector<std::shared_ptr<ShardChannel>> channels_;

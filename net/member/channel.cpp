@@ -4,33 +4,37 @@
 
 namespace tuplegrid::net {
 
+/// Lends the socket's descriptor to the loop.
 struct Channel::Stream : asio::ip::tcp::socket {
-  using asio::ip::tcp::socket::socket;
+  // The protocol given here would matter only to someone who asks for an address.
+  Stream(EventLoop& loop, const Socket& lender)
+      : asio::ip::tcp::socket(loop.context(), asio::ip::tcp::v6(), lender.descriptor()) {
+    non_blocking(true);
+  }
+  ~Stream() { give_back(); }
+
+  void give_back() {
+    std::error_code given_already;
+    release(given_already);
+  }
 };
 
 Channel::Channel(EventLoop& loop, Socket socket)
-    // The protocol given here would matter only to someone who asks for an address.
-    : loop_(loop),
-      descriptor_(socket.descriptor()),
-      stream_(std::make_unique<Stream>(loop.context(), asio::ip::tcp::v6(), socket.descriptor())) {
-  socket.release();
-  stream_->non_blocking(true);
-}
+    : loop_(loop), socket_(std::move(socket)), stream_(std::make_unique<Stream>(loop, socket_)) {}
 
 Channel::~Channel() = default;
 
 void Channel::read() {
   const std::span<char> room = reader_.room();
-  auto on_read = [this, self = shared_from_this()](std::error_code error, std::size_t count) {
+  auto on_read = [this, self = shared_from_this(), room](std::error_code error, std::size_t count) {
     if (!stream_->is_open()) return;
-    if (error)
-      return void(close(error == asio::error::eof ? "the other end closed it" : error.message()));
+    if (error) return void(close(connection_failed(error == asio::error::eof ? 0 : error.value())));
     try {
-      reader_.mark_received(count);
+      accept(room.first(count));
       on_received(reader_);
     } catch (const Error& refusal) {
       loop_.run_deferred();
-      return void(close(refusal.what()));
+      return void(close(refusal));
     }
     loop_.run_deferred();
     if (!stream_->is_open()) return;
@@ -43,45 +47,51 @@ void Channel::read() {
   stream_->async_read_some(asio::buffer(room.data(), room.size()), std::move(on_read));
 }
 
+void Channel::accept(std::span<const char> bytes) {
+  if (socket_.is_plain()) return reader_.mark_received(bytes.size());
+  const std::lock_guard lock(mutex_);
+  // A step of the handshake has an answer, even if it fails, and its end lets messages go.
+  if (!socket_.is_established()) flush_soon();
+  socket_.accept(bytes, reader_);
+}
+
 void Channel::send_at_once(const Request& request) {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
   writer_.add(request);
-  const std::string_view bytes = writer_.unsent();
-  // The loop meets any error again.
-  const ssize_t count = ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  if (count > 0) writer_.mark_sent(count);
-  if (count != std::ssize(bytes)) flush_soon();
+  try {
+    if (!socket_.send(writer_)) flush_soon();
+  } catch (const Error&) {
+    // The loop meets it again.
+    flush_soon();
+  }
 }
 
 void Channel::flush() {
   std::unique_lock lock(mutex_);
-  std::error_code error;
-  for (std::string_view bytes; !closed_ && !error && !(bytes = writer_.unsent()).empty();) {
-    writer_.mark_sent(stream_->write_some(asio::buffer(bytes), error));
+  if (closed_) return;
+  try {
+    flushing_ = !socket_.send(writer_);
+  } catch (const Error& error) {
+    lock.unlock();
+    return void(close(error));
   }
-  flushing_ = error == asio::error::would_block;
-  const bool resumes = paused_ && !closed_ && !pauses_at(writer_.size());
-  lock.unlock();
-
-  if (error == asio::error::would_block) {
+  if (flushing_)
     stream_->async_wait(Stream::wait_write, [self = shared_from_this()](auto) { self->flush(); });
-  } else if (error) {
-    return void(close(error.message()));
-  }
-  if (resumes) {
-    paused_ = false;
-    read();
-  }
+  if (!paused_ || pauses_at(writer_.size())) return;
+  lock.unlock();
+  paused_ = false;
+  read();
 }
 
 Socket Channel::detach() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  return Socket(stream_->release());
+  stream_->give_back();
+  return std::move(socket_);
 }
 
-Socket Channel::close(std::string_view why) {
+Socket Channel::close(const Error& why) {
   if (!stream_->is_open()) return Socket();
   const auto self = shared_from_this();
   Socket socket = detach();

@@ -32,12 +32,12 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void send_at_once(const Request& request);
 
   /// The other end notices when the socket that this gives ends.
-  Socket close(std::string_view why);
+  Socket close(const Error& why);
 
  protected:
   /// An Error that it throws closes the channel.
   virtual void on_received(FrameReader& reader) = 0;
-  virtual void on_closed(std::string_view why) = 0;
+  virtual void on_closed(const Error& why) = 0;
 
   /// Whether to stop reading while this much waits to be sent, so that a client which never reads
   /// its replies can't fill the server's memory.
@@ -46,12 +46,17 @@ class Channel : public std::enable_shared_from_this<Channel> {
   /// Ends the channel and gives up its socket, from within `on_received`.
   Socket detach();
 
+  /// Number 0 is no request's, and tells a client why it is about to be cut off.
+  void refuse(const Error& why) { send(Reply::of(why)); }
+
   FrameReader& reader() { return reader_; }
+  bool is_encrypted() const { return !socket_.is_plain(); }
 
  private:
   struct Stream;
 
   void read();
+  void accept(std::span<const char> bytes);
   void flush();
   void flush_soon() {
     if (!std::exchange(flushing_, true))
@@ -59,7 +64,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   }
 
   EventLoop& loop_;
-  int descriptor_;
+  /// Its TLS needs the mutex.
+  Socket socket_;
   std::unique_ptr<Stream> stream_;
   FrameReader reader_;
   bool paused_ = false;

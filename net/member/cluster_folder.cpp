@@ -19,9 +19,7 @@ void save_topology(const std::filesystem::path& folder, const Topology& topology
   engine::Buffer bytes;
   bytes.put(engine::checksum(record, 0));
   bytes.append(record);
-  const std::filesystem::path unfinished = (folder / engine::cluster_file).string() + ".unfinished";
-  engine::File(unfinished, O_CREAT | O_TRUNC | O_WRONLY).overwrite(bytes.view());
-  engine::move_into_place(unfinished, folder / engine::cluster_file);
+  engine::replace_file(folder / engine::cluster_file, bytes.view());
 }
 
 std::optional<Topology> load_topology(const std::filesystem::path& file) {

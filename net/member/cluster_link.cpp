@@ -15,11 +15,15 @@ namespace {
 /// A way into one of this process's own shards. Requests enter it on the sender's thread.
 class LocalWire final : public Wire, ReplySink {
  public:
-  LocalWire(std::shared_ptr<Member> shards, const Hello& hello, ReplyHandler on_reply)
-      : shards_(std::move(shards)), hello_(hello), on_reply_(std::move(on_reply)) {}
+  LocalWire(std::shared_ptr<Member> shards, const Hello& hello, LoginPointer login,
+            ReplyHandler on_reply)
+      : shards_(std::move(shards)),
+        hello_(hello),
+        on_reply_(std::move(on_reply)),
+        line_(*this, hello.generation, std::move(login)) {}
 
   void send(const Request& request) override {
-    shards_->submit(hello_.shard, {hello_.session, &line_, &line_}, request);
+    shards_->submit(hello_.shard, {hello_.session, &line_, &line_, line_.login()}, request);
   }
 
   void close() override {
@@ -32,7 +36,7 @@ class LocalWire final : public Wire, ReplySink {
   std::shared_ptr<Member> shards_;
   Hello hello_;
   ReplyHandler on_reply_;
-  Line line_{*this, hello_.generation};
+  Line line_;
 };
 
 /// Drives a Router with real sockets and time, under one mutex.
@@ -41,14 +45,19 @@ class ClusterLink final : public Link, Wires {
   ClusterLink(ClusterAccess access, const GridOptions& options)
       : access_(std::move(access)), options_(options), loop_(options.poll) {
     check_session_timeout(options);
+    if (access_.local) limit_tuples(access_.local->max_tuple_bytes());
     Turn turn(*this);
     router_.emplace(static_cast<Wires&>(*this), access_.addresses, options.session_timeout);
     session_ = router_->session();
-    if (turn.wait(options.session_timeout, [&] { return router_->is_connected(); })) return;
-    const std::string why = router_->last_trouble();
+    if (turn.wait(options.session_timeout, [&] { return router_->is_connected() || refusal(); }) &&
+        !refusal())
+      return;
+    const Error why = refusal().value_or(
+        Error(ErrorCode::unavailable,
+              fmt::format("no member of the cluster answers: {}", router_->last_trouble())));
     turn.end();
     close();
-    throw Error(ErrorCode::unavailable, fmt::format("no member of the cluster answers: {}", why));
+    throw Error(why);
   }
   ~ClusterLink() override { close(); }
 
@@ -97,6 +106,10 @@ class ClusterLink final : public Link, Wires {
   void call(std::span<Call> calls) override {
     Countdown unanswered(calls.size());
     Turn turn(*this);
+    if (const std::optional<Error> why = refusal()) {
+      for (Call& call : calls) call.answer.error = why;
+      return;
+    }
     is_in_call_ = true;
     for (Call& call : calls) {
       router_->start(
@@ -114,6 +127,7 @@ class ClusterLink final : public Link, Wires {
 
   void start(ShardId shard, const Request& request, ReplyHandler handler) override {
     const Turn turn(*this);
+    if (const std::optional<Error> why = refusal(); why && handler) return handler(Reply::of(*why));
     router_->start(shard, request, std::move(handler), false);
   }
 
@@ -187,6 +201,12 @@ class ClusterLink final : public Link, Wires {
     std::unique_lock<std::mutex> lock_;
   };
 
+  /// Why there is no use in waiting for a member.
+  std::optional<Error> refusal() {
+    if (access_.login && access_.login->is_revoked) return login_revoked();
+    return refused_ && !router_->is_connected() ? refused_ : std::nullopt;
+  }
+
   void keep(LocalReply reply) {
     const std::lock_guard lock(local_mutex_);
     local_replies_.push_back(std::move(reply));
@@ -213,19 +233,30 @@ class ClusterLink final : public Link, Wires {
     const bool is_local = local != nullptr && (hello.member != 0 ? hello.member == local->id()
                                                                  : address == local->address());
     if (const std::shared_ptr<Member> shards = is_local ? local->shards(hello.group) : nullptr) {
-      wires_[wire] = std::make_shared<LocalWire>(shards, hello, [this, wire](const Reply& reply) {
-        keep({wire, reply, std::string(reply.body), std::string(reply.definition)});
-      });
+      wires_[wire] = std::make_shared<LocalWire>(
+          shards, hello, access_.login, [this, wire](const Reply& reply) {
+            keep({wire, reply, std::string(reply.body), std::string(reply.definition)});
+          });
       return keep({wire, std::nullopt});
     }
-    wires_[wire] =
-        dial(loop_, address, hello,
-             {[this, wire] { Turn(*this)->on_open(wire); },
-              [this, wire](const auto& read) {
-                const Turn turn(*this);
-                read([&](const Reply& reply) { turn->on_reply(wire, reply); });
-              },
-              [this, wire](std::string_view why, bool) { Turn(*this)->on_lost(wire, why); }});
+    Hello keyed = hello;
+    keyed.session_key = session_key_;
+    wires_[wire] = dial(loop_, address, access_.pass, keyed,
+                        {[this, wire](const Welcome& welcome) {
+                           const Turn turn(*this);
+                           limit_tuples(welcome.max_tuple_bytes);
+                           refused_.reset();
+                           turn->on_open(wire);
+                         },
+                         [this, wire](const auto& read) {
+                           const Turn turn(*this);
+                           read([&](const Reply& reply) { turn->on_reply(wire, reply); });
+                         },
+                         [this, wire](const Error& why) {
+                           const Turn turn(*this);
+                           if (why.code() == ErrorCode::unauthenticated) refused_ = why;
+                           turn->on_lost(wire, why.what());
+                         }});
   }
 
   void send(WireId wire, const Request& request) override {
@@ -239,7 +270,11 @@ class ClusterLink final : public Link, Wires {
     loop_.post([this] { loop_.set_alarm(wakes_at_, [this] { Turn(*this)->tick(); }); });
   }
 
-  engine::SessionId new_session_id() override { return random_id(); }
+  engine::SessionId new_session_id() override {
+    const Hello hello = access_.pass.new_session();
+    session_key_ = hello.session_key;
+    return hello.session;
+  }
   void on_new_session() override {
     session_ = router_->session();
     if (on_new_session_) on_new_session_();
@@ -258,6 +293,9 @@ class ClusterLink final : public Link, Wires {
   unsigned waiters_ = 0;
   bool is_in_call_ = false;
   std::atomic<std::thread::id> in_turn_;
+  std::string session_key_;
+  /// Why the last login failed, unless one has succeeded since.
+  std::optional<Error> refused_;
   std::optional<Router> router_;
   std::map<WireId, std::shared_ptr<Wire>> wires_;
   std::function<void()> on_new_session_;

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "net/member/pass.h"
+#include "net/protocol/login.h"
 #include "tuplegrid/grid.h"
 
 namespace tuplegrid::net {
@@ -18,6 +20,9 @@ struct ClusterAccess {
   std::shared_ptr<ClusterMember> local{};
   /// Is kept until the session ends.
   std::shared_ptr<void> keeps{};
+  /// Who it is to other members, and to that one.
+  Pass pass{};
+  LoginPointer login{};
 };
 
 /// Throws `unavailable`.

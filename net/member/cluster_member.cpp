@@ -20,9 +20,10 @@ std::string host_name() {
 }  // namespace
 
 ClusterMember::ClusterMember(const ServerOptions& options, const ClusterOptions& cluster,
-                             std::string address)
+                             std::string address, Pass pass)
     : options_(options),
       cluster_(cluster),
+      pass_(std::move(pass)),
       self_{random_id(), std::move(address), cluster.host.empty() ? host_name() : cluster.host,
             static_cast<ShardId>(options.member.threads), options.data.has_value()} {
   const ClusterRecords checks_the_name(cluster.grid);
@@ -86,8 +87,7 @@ ClusterMember::Group& ClusterMember::open_group(const std::string& name) {
   };
   group->running = Member::start(setup);
   group->member = group->running->shared_from_this();
-  group->connections = std::make_shared<Connections>(
-      *group->member, options_.log, [this](const Hello& hello) { return connections(hello); });
+  group->connections = std::make_shared<Connections>(*group->member, options_.log);
   const std::lock_guard lock(groups_mutex_);
   return *(groups_[name] = std::move(group));
 }
@@ -200,8 +200,13 @@ void ClusterMember::stir() {
   });
 }
 
-void ClusterMember::on_refused(MemberId member) {
-  loop_.post([this, member] { agent_->on_refused(member); });
+void ClusterMember::on_lost(MemberId member, const std::string& address, const Error& why) {
+  if (why.code() == ErrorCode::moved) loop_.post([this, member] { agent_->on_refused(member); });
+  if (why.code() == ErrorCode::unauthenticated && stranger_.exchange(member) != member) {
+    log(fmt::format(
+        "can't log in to the member at {}: {}. Members need copies of one security folder", address,
+        why.what()));
+  }
 }
 
 void ClusterMember::administer(const Request& request, std::function<void(const Answer&)> done) {

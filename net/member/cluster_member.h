@@ -14,11 +14,14 @@ namespace tuplegrid::net {
 class ClusterMember final : AgentHost {
  public:
   /// Opens the data folder. `address` is where others reach it.
-  ClusterMember(const ServerOptions& options, const ClusterOptions& cluster, std::string address);
+  ClusterMember(const ServerOptions& options, const ClusterOptions& cluster, std::string address,
+                Pass pass);
   ~ClusterMember();
 
   MemberId id() const { return self_.id; }
   const std::string& address() const { return self_.address; }
+  const Pass& pass() const { return pass_; }
+  std::size_t max_tuple_bytes() const { return options_.member.max_tuple_bytes; }
   std::size_t shard_count() const { return self_.shards; }
 
   /// The group's shards, or null. The pointer only keeps them safe to call.
@@ -26,7 +29,7 @@ class ClusterMember final : AgentHost {
   std::vector<std::shared_ptr<Member>> all_shards() const;
   NodeDriver* driver(const NodeName& node) const;
 
-  /// See `Connections::Directory`.
+  /// See `Lobby::Directory`.
   std::shared_ptr<Connections> connections(const Hello& hello) const;
 
   /// These wait until it has its place in the plans, and throw what keeps it from that.
@@ -42,7 +45,7 @@ class ClusterMember final : AgentHost {
 
   // For its nodes, from any thread.
   void stir();
-  void on_refused(MemberId member);
+  void on_lost(MemberId member, const std::string& address, const Error& why);
   void administer(const Request& request, std::function<void(const Answer&)> done);
 
  private:
@@ -72,10 +75,13 @@ class ClusterMember final : AgentHost {
 
   ServerOptions options_;
   ClusterOptions cluster_;
+  Pass pass_;
   MemberRecord self_;
   std::shared_ptr<MemoryBudget> memory_ = std::make_shared<MemoryBudget>();
   EventLoop loop_{no_wait};
   std::atomic<bool> is_stirred_ = false;
+  /// The last member whose refusal went to the log.
+  std::atomic<MemberId> stranger_ = 0;
 
   /// Orders `seed`, `leave` and `stop`.
   std::mutex life_mutex_;

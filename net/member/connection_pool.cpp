@@ -9,13 +9,8 @@ constexpr std::size_t connections_a_shard = 8;
 
 }  // namespace
 
-ConnectionPool::ConnectionPool(Address address, const Hello& hello, std::size_t shard_count,
-                               Duration poll, Duration patience)
-    : address_(std::move(address)),
-      hello_(hello),
-      poll_(poll),
-      patience_(patience),
-      stocks_(shard_count) {}
+ConnectionPool::ConnectionPool(Approach approach, Hello hello, std::size_t shard_count)
+    : approach_(std::move(approach)), hello_(std::move(hello)), stocks_(shard_count) {}
 
 DirectConnection* ConnectionPool::borrow(ShardId shard) {
   std::unique_lock lock(mutex_);
@@ -24,8 +19,9 @@ DirectConnection* ConnectionPool::borrow(ShardId shard) {
     ++stock.made;
     lock.unlock();
     try {
-      auto made = std::make_unique<DirectConnection>(
-          address_, Hello{hello_.session, shard, hello_.generation}, poll_, patience_);
+      Hello hello = hello_;
+      hello.shard = shard;
+      auto made = std::make_unique<DirectConnection>(approach_, hello);
       lock.lock();
       stock.idle.push_back(connections_.emplace_back(std::move(made)).get());
     } catch (const Error&) {

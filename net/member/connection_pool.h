@@ -14,8 +14,7 @@ namespace tuplegrid::net {
 /// A session's direct connections, a few for each shard, made as blocking calls need them.
 class ConnectionPool {
  public:
-  ConnectionPool(Address address, const Hello& hello, std::size_t shard_count, Duration poll,
-                 Duration patience);
+  ConnectionPool(Approach approach, Hello hello, std::size_t shard_count);
 
   /// The connections of one call, which go back when it ends.
   class Loan {
@@ -53,10 +52,8 @@ class ConnectionPool {
 
   DirectConnection* borrow(ShardId shard);
 
-  Address address_;
+  Approach approach_;
   Hello hello_;
-  Duration poll_;
-  Duration patience_;
   std::mutex mutex_;
   std::condition_variable all_back_;
   std::vector<Stock> stocks_;

@@ -2,132 +2,125 @@
 
 #include <fmt/format.h>
 
+#include <asio/steady_timer.hpp>
+
+#include "engine/intrusive_list.h"
 #include "net/client/client.h"
 
 namespace tuplegrid::net {
 namespace {
 
-constexpr std::size_t hello_frame_bytes = 1024;
 constexpr std::size_t most_unsent_bytes = std::size_t{8} << 20;
+constexpr std::chrono::seconds sweep_interval(5);
 
 }  // namespace
 
-class Connections::Tracked : public Channel, public engine::ListNode<> {
- public:
-  Tracked(Connections& owner, ShardId shard, Socket socket)
-      : Channel(owner.member_.shard(shard).loop(), std::move(socket)), owner_(owner) {
-    owner.groups_[shard].open.push_back(*this);
-  }
-
- protected:
-  Connections& owner() const { return owner_; }
-  virtual void on_request(const Request& request) = 0;
-  virtual void after_requests() {}
-
-  void on_closed(std::string_view /*why*/) override { unlink(); }
-
- private:
-  void on_received(FrameReader& frames) final {
-    try {
-      frames.read_requests([this](const Request& request) { on_request(request); });
-    } catch (const Error& error) {
-      write_log(owner_.log_, fmt::format("closed a connection: {}", error.what()));
-      // Number 0 is no request's, and tells the client why it is being cut off.
-      send(Reply::of(error));
-      throw;
-    }
-    after_requests();
-  }
-
-  Connections& owner_;
+/// What belongs to one shard's loop.
+struct Connections::Group {
+  engine::IntrusiveList<Connection> open;
+  /// Is there while a sweep is due.
+  std::optional<asio::steady_timer> sweeping;
+  bool closed = false;
 };
 
-class Connections::Connection final : public Tracked, ReplySink {
+class Connections::Connection final : public Channel, public engine::ListNode<>, ReplySink {
  public:
-  Connection(Connections& owner, const Hello& hello, Socket socket)
-      : Tracked(owner, hello.shard, std::move(socket)), hello_(hello) {}
+  Connection(Connections& owner, Socket socket, Arrival arrival)
+      : Channel(owner.member_.shard(arrival.hello.shard).loop(), std::move(socket)),
+        owner_(owner),
+        session_(arrival.hello.session),
+        shard_(arrival.hello.shard),
+        seat_(std::move(arrival.seat)),
+        line_(*this, arrival.hello.generation, std::move(arrival.login)) {
+    if (session_ != 0) reader().limit_frames(frame_limit(owner.member_.max_tuple_bytes()));
+  }
+
+  /// Whether the sweep before found it without a session too.
+  bool is_abandoned(const Sessions& sessions) {
+    const bool lacks_session = session_ != 0 && !sessions.has(session_);
+    return std::exchange(lacked_session_, lacks_session) && lacks_session;
+  }
 
  private:
+  void on_received(FrameReader& frames) override {
+    try {
+      frames.read_requests([this](const Request& request) {
+        owner_.member_.submit(shard_, {session_, nullptr, &line_, line_.login()}, request);
+      });
+    } catch (const Error& error) {
+      write_log(owner_.log_, fmt::format("closed a connection: {}", error.what()));
+      refuse(error);
+      throw;
+    }
+  }
+
   void deliver(const Reply& reply) override {
-    if (reply.body.size() + reply.definition.size() <= max_body_bytes) return send(reply);
-    const Error error = message_too_large();
+    if (reply.body.size() + reply.definition.size() <= body_limit(max_tuple_bytes))
+      return send(reply);
+    const Error error = message_too_large(max_tuple_bytes);
     send(Reply{.number = reply.number, .error = error.code(), .body = error.what()});
   }
 
-  void on_request(const Request& request) override {
-    owner().member_.submit(hello_.shard, {hello_.session, nullptr, &line_}, request);
-  }
-
-  void on_closed(std::string_view why) override {
-    if (const auto shard = owner().member_.shard(hello_.shard).enter()) {
-      shard->close(line_);
-    }
-    Tracked::on_closed(why);
+  void on_closed(const Error& /*why*/) override {
+    if (const auto shard = owner_.member_.shard(shard_).enter()) shard->close(line_);
+    seat_.reset();
+    unlink();
   }
 
   bool pauses_at(std::size_t unsent_bytes) const override {
     return unsent_bytes > most_unsent_bytes;
   }
 
-  Hello hello_;
-  Line line_{*this, hello_.generation};
+  Connections& owner_;
+  engine::SessionId session_;
+  ShardId shard_;
+  std::shared_ptr<void> seat_;
+  Line line_;
+  bool lacked_session_ = false;
 };
 
-class Connections::Greeting final : public Tracked {
- public:
-  Greeting(Connections& owner, Socket socket) : Tracked(owner, 0, std::move(socket)) {
-    reader().limit_frames(hello_frame_bytes);
-  }
+Connections::Connections(Member& member, Log log)
+    : member_(member), log_(std::move(log)), groups_(member.shard_count()) {}
 
- private:
-  void on_request(const Request& request) override {
-    if (request.verb != Verb::hello || hello_) {
-      throw Error(ErrorCode::protocol, "a client must say hello, and wait for the answer");
-    }
-    hello_ = Hello::decode(request.body);
-    request_ = request.number;
-    try {
-      if (!owner().directory_ && !hello_->group.empty())
-        throw Error(ErrorCode::moved, "it is no member of a cluster");
-      destination_ = owner().directory_ ? owner().directory_(*hello_) : owner().shared_from_this();
-    } catch (const Error& error) {
-      hello_.reset();
-      return send(Reply{.number = request_, .error = error.code(), .body = error.what()});
-    }
-    if (hello_->shard >= destination_->groups_.size()) {
-      throw Error(ErrorCode::protocol, "a client asked for a shard that doesn't exist");
-    }
-  }
+Connections::~Connections() = default;
 
-  void after_requests() override {
-    if (!hello_) return;
-    unlink();
-    std::exchange(destination_, nullptr)->hand_over(detach(), *hello_, request_);
-  }
-
-  std::optional<Hello> hello_;
-  std::shared_ptr<Connections> destination_;
-  std::uint64_t request_ = 0;
-};
-
-Connections::Connections(Member& member, Log log, Directory directory)
-    : member_(member),
-      log_(std::move(log)),
-      directory_(std::move(directory)),
-      groups_(member.shard_count()) {}
-
-void Connections::greet(Socket socket) {
-  std::make_shared<Greeting>(*this, std::move(socket))->start();
-}
-
-void Connections::hand_over(Socket socket, const Hello& hello, std::uint64_t request) {
-  const auto moving = std::make_shared<Socket>(std::move(socket));
-  member_.shard(hello.shard).loop().post([self = shared_from_this(), moving, hello, request] {
-    if (self->groups_[hello.shard].closed) return;
-    const auto connection = std::make_shared<Connection>(*self, hello, std::move(*moving));
-    connection->send(Reply{.number = request, .count = self->groups_.size()});
+void Connections::take(Socket socket, Arrival arrival) {
+  const ShardId shard = arrival.hello.shard;
+  const auto moving =
+      std::make_shared<std::pair<Socket, Arrival>>(std::move(socket), std::move(arrival));
+  member_.shard(shard).loop().post([this, self = shared_from_this(), moving, shard] {
+    Group& group = groups_[shard];
+    if (group.closed) return;
+    const std::uint64_t request = moving->second.request;
+    const auto connection =
+        std::make_shared<Connection>(*this, std::move(moving->first), std::move(moving->second));
+    group.open.push_back(*connection);
+    if (!group.sweeping) sweep_later(shard);
+    const engine::Buffer welcome = Welcome{groups_.size(), member_.max_tuple_bytes()}.encode();
+    connection->send(Reply{.number = request, .body = welcome.view()});
     connection->start();
   });
+}
+
+void Connections::sweep_later(ShardId shard) {
+  groups_[shard]
+      .sweeping.emplace(member_.shard(shard).loop().context(), sweep_interval)
+      .async_wait([self = shared_from_this(), shard](std::error_code) { self->sweep(shard); });
+}
+
+// A client that is frozen, or cut off, loses its session but closes nothing.
+void Connections::sweep(ShardId shard) {
+  Group& group = groups_[shard];
+  group.sweeping.reset();
+  if (group.open.empty()) return;
+  std::vector<Connection*> abandoned;
+  if (const auto visit = member_.shard(shard).enter()) {
+    group.open.for_each([&](Connection& connection) {
+      if (connection.is_abandoned(visit->sessions())) abandoned.push_back(&connection);
+    });
+  }
+  for (Connection* connection : abandoned) connection->close(session_lost());
+  sweep_later(shard);
 }
 
 std::vector<Socket> Connections::close() {
@@ -135,8 +128,9 @@ std::vector<Socket> Connections::close() {
   for (ShardId shard = 0; shard < groups_.size(); ++shard) {
     member_.shard(shard).loop().run([&sockets, &group = groups_[shard]] {
       group.closed = true;
+      group.sweeping.reset();
       while (!group.open.empty())
-        sockets.push_back(group.open.pop_front().close("the server is stopping"));
+        sockets.push_back(group.open.pop_front().close(server_stopping()));
     });
   }
   return sockets;

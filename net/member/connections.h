@@ -3,43 +3,46 @@
 #include <memory>
 #include <vector>
 
-#include "engine/intrusive_list.h"
 #include "net/member/channel.h"
 #include "net/member/member.h"
 
 namespace tuplegrid::net {
 
-/// The server's ends of its clients' connections.
+/// One who has been let in.
+struct Arrival {
+  Hello hello;
+  /// The number of its hello.
+  std::uint64_t request = 0;
+  LoginPointer login{};
+  /// Is kept for as long as the connection.
+  std::shared_ptr<void> seat{};
+};
+
+inline Error server_stopping() { return {ErrorCode::unavailable, "the server is stopping"}; }
+
+/// The server's ends of its clients' connections, each on its shard's loop.
 class Connections : public std::enable_shared_from_this<Connections> {
  public:
-  /// In a cluster, gives those of the group that a hello is for. Throws `moved` if it is for
-  /// another member, or is that of a client which expects a single server.
-  using Directory = std::function<std::shared_ptr<Connections>(const Hello&)>;
-  Connections(Member& member, Log log, Directory directory = {});
+  Connections(Member& member, Log log);
+  ~Connections();
 
-  /// Takes a new connection, on the loop of shard 0.
-  void greet(Socket socket);
+  std::size_t shard_count() const { return member_.shard_count(); }
 
-  /// Ends them all and gives their sockets, from a thread that is no shard's. None may be greeted
-  /// afterwards.
+  /// Answers the hello. Any thread.
+  void take(Socket socket, Arrival arrival);
+
+  /// Ends them all and gives their sockets, from a thread that is no shard's.
   std::vector<Socket> close();
 
  private:
-  class Tracked;
-  class Greeting;
   class Connection;
+  struct Group;
 
-  /// Each belongs to one shard's loop.
-  struct Group {
-    engine::IntrusiveList<Tracked> open;
-    bool closed = false;
-  };
-
-  void hand_over(Socket socket, const Hello& hello, std::uint64_t request);
+  void sweep_later(ShardId shard);
+  void sweep(ShardId shard);
 
   Member& member_;
   Log log_;
-  Directory directory_;
   std::vector<Group> groups_;
 };
 

@@ -1,6 +1,5 @@
 #include "net/member/dial.h"
 
-#include <fcntl.h>
 #include <netinet/tcp.h>
 
 #include <asio/connect.hpp>
@@ -20,25 +19,26 @@ constexpr std::size_t most_early_bytes = std::size_t{8} << 20;
 
 class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
  public:
-  Dial(EventLoop& loop, const Hello& hello, WireEvents events)
-      : loop_(loop), hello_(hello.encode()), events_(std::move(events)) {}
+  Dial(EventLoop& loop, const Pass& pass, const Hello& hello, WireEvents events)
+      : loop_(loop), tls_(pass.tls()), hello_(pass.sign(hello)), events_(std::move(events)) {}
 
   void start(const std::string& text) {
     if (has_ended_) return;
     attempt_.emplace(loop_.context());
     attempt_->timer.async_wait([self = shared_from_this()](std::error_code cancelled) {
-      if (!cancelled) self->end("it doesn't answer", false);
+      if (!cancelled) self->end({ErrorCode::unavailable, "it doesn't answer"});
     });
     try {
       const Address address = Address::parse(text);
+      host_ = address.host;
       attempt_->resolver.async_resolve(
           address.host, std::to_string(address.port), tcp::resolver::numeric_service,
           [self = shared_from_this()](std::error_code error,
                                       const tcp::resolver::results_type& found) {
-            error ? self->end(error.message(), false) : self->connect(found);
+            error ? self->end({ErrorCode::unavailable, error.message()}) : self->connect(found);
           });
     } catch (const Error& error) {
-      end(error.what(), false);
+      end(error);
     }
   }
 
@@ -61,7 +61,7 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
     // A post, unlike what is deferred, comes after the flush of what was sent.
     loop_.post([self = shared_from_this()] {
       self->events_ = {};
-      self->end({}, false);
+      self->end(grid_closed());
     });
   }
 
@@ -73,7 +73,7 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
 
    private:
     void on_received(FrameReader& frames) override { dial_->receive(frames); }
-    void on_closed(std::string_view why) override { dial_->end(why, false); }
+    void on_closed(const Error& why) override { dial_->end(why); }
 
     std::shared_ptr<Dial> dial_;
   };
@@ -89,23 +89,26 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
 
   void connect(const tcp::resolver::results_type& endpoints) {
     if (has_ended_) return;
-    asio::async_connect(attempt_.value().socket, endpoints,
-                        [self = shared_from_this()](std::error_code error, const tcp::endpoint&) {
-                          error
-                              ? self->end(error.message(), error == asio::error::connection_refused)
-                              : self->greet();
-                        });
+    asio::async_connect(
+        attempt_.value().socket, endpoints,
+        [self = shared_from_this()](std::error_code error, const tcp::endpoint&) {
+          if (!error) return self->greet();
+          const bool is_refused = error == asio::error::connection_refused;
+          self->end({is_refused ? ErrorCode::moved : ErrorCode::unavailable, error.message()});
+        });
   }
 
   void greet() {
     if (has_ended_) return;
     Socket socket(attempt_.value().socket.release());
-    const int yes = 1;
     // Without this, TCP would retry a cut link for minutes, ever more rarely.
     const unsigned limit = std::chrono::milliseconds(2 * patience).count();
-    setsockopt(socket.descriptor(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
     setsockopt(socket.descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, &limit, sizeof limit);
-    fcntl(socket.descriptor(), F_SETFD, FD_CLOEXEC);
+    try {
+      socket.begin_tls(tls_, host_);
+    } catch (const Error& error) {
+      return end(error);
+    }
     channel_ = std::make_shared<Outbound>(shared_from_this(), std::move(socket));
     channel_->send(Request{.verb = Verb::hello, .number = 1, .body = hello_.view()});
     channel_->start();
@@ -118,19 +121,19 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
     }
     Answer greeting;
     frames.read_replies([&](const Reply& reply) { greeting.add(reply); });
-    if (greeting.error)
-      return end(greeting.error->what(), greeting.error->code() == ErrorCode::moved);
+    if (greeting.error) return end(*greeting.error);
     if (greeting.parts == 0) return;
+    const Welcome welcome = Welcome::decode(greeting.body.view());
     attempt_.value().timer.cancel();
     std::unique_lock lock(mutex_);
     is_open_ = true;
     for (auto& [request, body] : std::exchange(early_, {}))
       request.body = body, channel_->send(request);
     lock.unlock();
-    if (events_.on_open) events_.on_open();
+    if (events_.on_open) events_.on_open(welcome);
   }
 
-  void end(std::string_view why, bool is_refused) {
+  void end(const Error& why) {
     std::unique_lock lock(mutex_);
     if (std::exchange(has_ended_, true)) return;
     is_open_ = false;
@@ -143,10 +146,12 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
       std::ignore = attempt_->socket.close(ignored);
     }
     if (channel) channel->close(why);
-    if (const auto on_lost = std::exchange(events_.on_lost, nullptr)) on_lost(why, is_refused);
+    if (const auto on_lost = std::exchange(events_.on_lost, nullptr)) on_lost(why);
   }
 
   EventLoop& loop_;
+  TlsContext tls_;
+  std::string host_;
   engine::Buffer hello_;
   WireEvents events_;
   std::optional<Attempt> attempt_;
@@ -161,9 +166,9 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
 
 }  // namespace
 
-std::shared_ptr<Wire> dial(EventLoop& loop, const std::string& address, const Hello& hello,
-                           WireEvents events) {
-  auto wire = std::make_shared<Dial>(loop, hello, std::move(events));
+std::shared_ptr<Wire> dial(EventLoop& loop, const std::string& address, const Pass& pass,
+                           const Hello& hello, WireEvents events) {
+  auto wire = std::make_shared<Dial>(loop, pass, hello, std::move(events));
   loop.post([wire, address] { wire->start(address); });
   return wire;
 }

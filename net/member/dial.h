@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "net/member/event_loop.h"
+#include "net/member/pass.h"
 #include "net/protocol/bodies.h"
 #include "net/protocol/link.h"
 
@@ -26,15 +27,15 @@ class Wire {
 
 /// They are called on the loop.
 struct WireEvents {
-  std::function<void()> on_open{};
+  std::function<void(const Welcome&)> on_open{};
   /// `read` visits the replies that have come. It may throw `protocol`, which ends the wire.
   std::function<void(const std::function<void(const ReplyHandler&)>& read)> on_replies{};
-  /// `is_refused` if nothing listens at the address, or another member does.
-  std::function<void(std::string_view why, bool is_refused)> on_lost{};
+  /// With `moved` if nothing listens at the address, or another member does.
+  std::function<void(const Error& why)> on_lost{};
 };
 
 /// Connects and says hello, without waiting. The wire must be closed before the loop ends.
-std::shared_ptr<Wire> dial(EventLoop& loop, const std::string& address, const Hello& hello,
-                           WireEvents events);
+std::shared_ptr<Wire> dial(EventLoop& loop, const std::string& address, const Pass& pass,
+                           const Hello& hello, WireEvents events);
 
 }  // namespace tuplegrid::net

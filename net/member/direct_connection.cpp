@@ -6,38 +6,26 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 namespace tuplegrid::net {
-namespace {
 
-/// Whether the system call moved bytes. Throws if it failed for more than lack of them.
-bool moved(ssize_t count) {
-  if (count > 0) return true;
-  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-  throw Error(ErrorCode::unavailable,
-              count == 0 ? "the other end closed it" : std::system_category().message(errno));
-}
-
-}  // namespace
-
-DirectConnection::DirectConnection(const Address& address, const Hello& hello, Duration poll,
-                                   Duration patience)
-    : socket_(Socket::connect(address, patience)), poller_(poll) {
-  const engine::Buffer body = hello.encode();
+DirectConnection::DirectConnection(const Approach& approach, const Hello& hello)
+    : socket_(Socket::connect(approach.address, approach.patience)), poller_(approach.poll) {
+  socket_.begin_tls(approach.pass.tls(), approach.address.host);
+  const engine::Buffer body = approach.pass.sign(hello);
   Call greeting{hello.shard, {.verb = Verb::hello, .number = 1, .body = body.view()}};
   try {
-    call(greeting, patience);
+    call(greeting, approach.patience);
     // The shard counts replies from here on.
     received_ = 0;
-    shard_count_ = greeting.answer.count;
-    if (shard_count_ == 0 || shard_count_ > engine::partition_count) {
-      throw Error(ErrorCode::protocol, "its answer is malformed");
-    }
+    welcome_ = Welcome::decode(greeting.answer.body.view());
   } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("no Tuplegrid server answers at {}: {}",
-                                          address.to_string(), error.what()));
+    const bool is_there =
+        error.code() == ErrorCode::unauthenticated || error.code() == ErrorCode::too_large;
+    throw Error(error.code(),
+                fmt::format("{} at {}: {}",
+                            is_there ? "can't log in to the server" : "no Tuplegrid server answers",
+                            approach.address.to_string(), error.what()));
   }
 }
 
@@ -72,39 +60,29 @@ void DirectConnection::on_reply(const Reply& reply) {
   --unanswered_;
 }
 
-bool DirectConnection::send_some() {
-  const std::string_view bytes = writer_.unsent();
-  if (bytes.empty()) return false;
-  const ssize_t count = send(socket_.descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  if (!moved(count)) return false;
-  writer_.mark_sent(count);
-  return true;
-}
-
-bool DirectConnection::receive_some() {
+// True if something has come.
+bool DirectConnection::advance() {
   if (is_done()) return false;
-  const std::span<char> room = reader_.room();
-  const ssize_t count = recv(socket_.descriptor(), room.data(), room.size(), 0);
-  if (!moved(count)) return false;
-  reader_.mark_received(count);
-  reader_.read_replies([this](const Reply& reply) { on_reply(reply); });
-  return true;
+  const bool has_news = socket_.receive(reader_);
+  if (has_news) reader_.read_replies([this](const Reply& reply) { on_reply(reply); });
+  // What came may have been a step of the handshake.
+  if (has_news || awaits_room_) awaits_room_ = !socket_.send(writer_);
+  return has_news;
 }
 
 void DirectConnection::exchange(std::span<DirectConnection* const> connections, Duration timeout) {
   const auto progress = [&] {
     bool any = false;
-    for (DirectConnection* connection : connections) {
-      any |= connection->send_some() || connection->receive_some();
-    }
+    for (DirectConnection* connection : connections) any |= connection->advance();
     return any;
   };
-  for (DirectConnection* connection : connections) connection->send_some();
+  for (DirectConnection* connection : connections)
+    connection->awaits_room_ = !connection->socket_.send(connection->writer_);
   while (!std::ranges::all_of(connections, &DirectConnection::is_done)) {
     if (connections[0]->poller_.poll(progress)) continue;
     absl::InlinedVector<pollfd, 4> waits;
     for (const DirectConnection* connection : connections) {
-      const short events = connection->writer_.size() > 0 ? POLLIN | POLLOUT : POLLIN;
+      const short events = connection->awaits_room_ ? POLLIN | POLLOUT : POLLIN;
       if (!connection->is_done()) waits.push_back({connection->socket_.descriptor(), events, 0});
     }
     const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "net/member/pass.h"
 #include "net/member/socket.h"
 #include "net/protocol/bodies.h"
 #include "net/protocol/frame.h"
@@ -11,14 +12,23 @@
 
 namespace tuplegrid::net {
 
+/// How to reach a single server.
+struct Approach {
+  Address address;
+  Pass pass;
+  Duration poll{};
+  /// How long each step of connecting may take.
+  Duration patience{};
+};
+
 /// A client's connection on which the calling thread does its own I/O. It has no event loop,
 /// whose hand-overs between threads would cost more than the round trip itself.
 class DirectConnection {
  public:
-  /// Connects and says hello. Throws `unavailable` or `protocol`.
-  DirectConnection(const Address& address, const Hello& hello, Duration poll, Duration patience);
+  /// Connects and says hello. Throws `unavailable`, `protocol` or the server's refusal.
+  DirectConnection(const Approach& approach, const Hello& hello);
 
-  std::size_t shard_count() const { return shard_count_; }
+  const Welcome& welcome() const { return welcome_; }
 
   /// Makes one call, and throws its error.
   void call(Call& call, Duration timeout);
@@ -38,8 +48,7 @@ class DirectConnection {
 
  private:
   bool is_done() const { return unanswered_ == 0; }
-  bool send_some();
-  bool receive_some();
+  bool advance();
   void on_reply(const Reply& reply);
 
   Socket socket_;
@@ -50,7 +59,8 @@ class DirectConnection {
   std::uint64_t first_number_ = 0;
   std::size_t unanswered_ = 0;
   std::uint64_t received_ = 0;
-  std::size_t shard_count_ = 0;
+  Welcome welcome_;
+  bool awaits_room_ = false;
 };
 
 }  // namespace tuplegrid::net

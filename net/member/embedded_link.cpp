@@ -38,8 +38,12 @@ class HandlerSink final : public ReplySink {
 
 class EmbeddedLink final : public Link {
  public:
-  EmbeddedLink(std::shared_ptr<Member> member, Duration poll)
-      : member_(member->shared_from_this()), keeps_running_(std::move(member)), poll_(poll) {
+  EmbeddedLink(std::shared_ptr<Member> member, Duration poll, LoginPointer login)
+      : member_(member->shared_from_this()),
+        keeps_running_(std::move(member)),
+        poll_(poll),
+        login_(std::move(login)) {
+    limit_tuples(member_->max_tuple_bytes());
     std::vector<Call> calls =
         to_each_shard({.verb = Verb::open_session, .timeout = forever, .route = &route_});
     submit(calls);
@@ -62,14 +66,16 @@ class EmbeddedLink final : public Link {
 
   void start(ShardId shard, const Request& request, ReplyHandler handler) override {
     if (closed_) return handler ? handler(Reply::of(grid_closed())) : void();
-    member_->submit(shard, {session_, handler ? new HandlerSink(std::move(handler)) : nullptr},
-                    request);
+    member_->submit(
+        shard,
+        {session_, handler ? new HandlerSink(std::move(handler)) : nullptr, nullptr, login_.get()},
+        request);
   }
 
   std::unique_ptr<Link> new_session(const GridOptions& options) override {
     const std::lock_guard lock(mutex_);
     if (closed_) throw grid_closed();
-    return std::make_unique<EmbeddedLink>(keeps_running_, options.poll);
+    return std::make_unique<EmbeddedLink>(keeps_running_, options.poll, login_);
   }
 
   void close() override {
@@ -86,8 +92,10 @@ class EmbeddedLink final : public Link {
     absl::InlinedVector<AnswerSink, 4> sinks;
     sinks.reserve(calls.size());
     for (Call& call : calls) {
-      member_->submit(call.shard, {session_, &sinks.emplace_back(call.answer, unanswered)},
-                      call.request);
+      member_->submit(
+          call.shard,
+          {session_, &sinks.emplace_back(call.answer, unanswered), nullptr, login_.get()},
+          call.request);
     }
     unanswered.wait(poll_);
   }
@@ -95,6 +103,7 @@ class EmbeddedLink final : public Link {
   std::shared_ptr<Member> member_;
   std::shared_ptr<Member> keeps_running_;
   Duration poll_;
+  LoginPointer login_;
   const Route& route_ = Route::even(member_->shard_count());
   engine::SessionId session_ = random_id();
   std::mutex mutex_;
@@ -103,8 +112,8 @@ class EmbeddedLink final : public Link {
 
 }  // namespace
 
-Grid open_embedded(std::shared_ptr<Member> member, const GridOptions& options) {
-  auto link = std::make_unique<EmbeddedLink>(std::move(member), options.poll);
+Grid open_embedded(std::shared_ptr<Member> member, const GridOptions& options, LoginPointer login) {
+  auto link = std::make_unique<EmbeddedLink>(std::move(member), options.poll, std::move(login));
   return Grid(std::make_shared<Client>(std::move(link), options));
 }
 

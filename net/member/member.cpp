@@ -34,12 +34,17 @@ std::shared_ptr<Member> Member::start(const MemberSetup& setup) {
 }
 
 Member::Member(const MemberSetup& setup)
-    : info_{.id = random_id(),
+    : max_tuple_bytes_(setup.options.max_tuple_bytes),
+      info_{.id = random_id(),
             .address = setup.address,
             .groups = {std::string(default_group)},
             .primaries = engine::partition_count},
       on_shutdown_(setup.on_shutdown) {
   const MemberOptions& options = setup.options;
+  if (max_tuple_bytes_ < 1024 || max_tuple_bytes_ > tuplegrid::max_tuple_bytes)
+    throw Error(ErrorCode::invalid_argument, "the limit of a tuple is from 1 KiB to 512 MiB");
+  if (options.max_subscriptions == 0)
+    throw Error(ErrorCode::invalid_argument, "the limit of subscriptions is at least 1");
   std::vector<std::unique_ptr<engine::Store>> stores =
       make_stores(options.threads, !setup.make_replicator);
   CommitterFactory make_committer = setup.make_committer;
@@ -63,7 +68,8 @@ Member::Member(const MemberSetup& setup)
     };
   }
   catalog_.emplace(*stores[0]);
-  const ShardOptions shard{grid_, options.listener_budget_bytes / options.threads, setup.memory};
+  const ShardOptions shard{grid_, options.listener_budget_bytes / options.threads, setup.memory,
+                           max_tuple_bytes_, options.max_subscriptions};
   shard.memory->limit_bytes =
       options.max_memory_bytes ? *options.max_memory_bytes : default_memory_limit();
   for (auto& store : stores) {
@@ -84,11 +90,18 @@ void Member::submit(ShardId shard, Sender sender, const Request& request) {
     if (Replicator* const node = visit->replicator())
       return node->on_request(sender.session, *sender.line, request);
     if (sender.line != nullptr && !visit->admit(sender, request)) return;
+    if (sender.login != nullptr && !visit->permit(sender, request)) return;
     if (request.verb < Verb::create || request.verb > Verb::commit)
       return visit->handle(sender, request);
   }
   request.verb == Verb::commit ? coordinate(*this, shard, sender, request)
                                : administer(shard, sender, request);
+}
+
+void Member::end_revoked_sessions() const {
+  for (const auto& thread : shards_) {
+    if (const auto shard = thread->enter()) shard->sessions().end_revoked();
+  }
 }
 
 void Member::administer(ShardId shard, const Sender& sender, const Request& request) {

@@ -48,6 +48,8 @@ class Member : public std::enable_shared_from_this<Member> {
   std::size_t shard_count() const { return shards_.size(); }
   ShardThread& shard(ShardId id) const { return *shards_[id]; }
 
+  std::size_t max_tuple_bytes() const { return max_tuple_bytes_; }
+
   /// Random, and the same for as long as the data lasts.
   std::uint64_t data_id() const { return grid_; }
 
@@ -56,6 +58,8 @@ class Member : public std::enable_shared_from_this<Member> {
 
   /// Any request but `hello`, from any thread that isn't in a shard.
   void submit(ShardId shard, Sender sender, const Request& request);
+
+  void end_revoked_sessions() const;
 
   /// Adds its figures to these.
   void measure(Statistics& totals, const StatisticsOptions& options) const;
@@ -70,6 +74,7 @@ class Member : public std::enable_shared_from_this<Member> {
 
   std::vector<std::unique_ptr<ShardThread>> shards_;
   std::uint64_t grid_ = random_id();
+  std::size_t max_tuple_bytes_;
   MemberInfo info_;
   std::weak_ptr<JournalThread> journal_;
   std::mutex catalog_mutex_;

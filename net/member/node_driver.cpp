@@ -37,9 +37,11 @@ void NodeDriver::connect(const NodeName& to, const std::string& address) {
   std::erase_if(peers_, [&](const auto& item) {
     return !item.second.wire && item.second.retry_at < now && item.first != to;
   });
-  const auto on_open = [this, to] { visit([&](Node&) { peers_[to].is_open = true; }); };
-  const auto on_lost = [this, to, address](std::string_view /*why*/, bool is_refused) {
-    if (is_refused) member_.on_refused(to.member);
+  const auto on_open = [this, to](const Welcome&) {
+    visit([&](Node&) { peers_[to].is_open = true; });
+  };
+  const auto on_lost = [this, to, address](const Error& why) {
+    member_.on_lost(to.member, address, why);
     visit([&](Node&) {
       // If its process has died, the next try is refused, and nobody need wait for its lease.
       if (std::exchange(peers_[to], {.retry_at = system_time() + retry_pause}).is_open &&
@@ -48,8 +50,8 @@ void NodeDriver::connect(const NodeName& to, const std::string& address) {
     });
   };
   peers_[to].wire =
-      dial(thread_.loop(), address, {.shard = to.shard, .group = to.group, .member = to.member},
-           {on_open, {}, on_lost});
+      dial(thread_.loop(), address, member_.pass(),
+           {.shard = to.shard, .group = to.group, .member = to.member}, {on_open, {}, on_lost});
 }
 
 void NodeDriver::stop() {

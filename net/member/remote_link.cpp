@@ -42,11 +42,14 @@ bool says_session_lost(const Call& call) {
 
 }  // namespace
 
-RemoteLink::RemoteLink(const Address& address, const GridOptions& options)
-    : address_(address), options_(options), loop_(options.poll) {
+RemoteLink::RemoteLink(const Address& address, const Pass& pass, const GridOptions& options)
+    : approach_{address, pass, options.poll, options.session_timeout},
+      options_(options),
+      loop_(options.poll),
+      hello_(pass.new_session()) {
   check_session_timeout(options);
-  auto first =
-      std::make_shared<Attachment>(address, Hello{random_id()}, options, options.session_timeout);
+  auto first = std::make_shared<Attachment>(approach_, hello_, options.session_timeout);
+  approach_.patience = std::min<Duration>(options.session_timeout / 4, 2s);
   loop_.run([&] { attach(std::move(first)); });
 }
 
@@ -54,7 +57,7 @@ RemoteLink::~RemoteLink() { close(); }
 
 std::unique_ptr<Link> RemoteLink::new_session(const GridOptions& options) {
   if (closing_) throw grid_closed();
-  return std::make_unique<RemoteLink>(address_, options);
+  return std::make_unique<RemoteLink>(approach_.address, approach_.pass, options);
 }
 
 void RemoteLink::on_new_session(const std::function<void()>& notify) {
@@ -210,8 +213,8 @@ void RemoteLink::on_lost(Attachment& attachment, std::string_view why) {
 }
 
 void RemoteLink::detach(std::string_view why) {
-  outage_.emplace(ErrorCode::unavailable,
-                  fmt::format("the connection to {} is lost: {}", address_.to_string(), why));
+  outage_.emplace(ErrorCode::unavailable, fmt::format("the connection to {} is lost: {}",
+                                                      approach_.address.to_string(), why));
   gives_up_at_ = now() + options_.session_timeout;
   const std::shared_ptr<Attachment> lost = std::move(attachment_);
   lost->pool().shut();
@@ -230,23 +233,25 @@ void RemoteLink::detach(std::string_view why) {
 }
 
 void RemoteLink::reconnect(Duration pause) {
-  const Duration patience = std::min<Duration>(options_.session_timeout / 4, 2s);
+  std::optional<Error> refusal;
   while (!closing_) {
     try {
-      const Hello hello =
-          session_has_ended_ ? Hello{random_id()} : Hello{session_, 0, ++generation_};
-      return attach(std::make_shared<Attachment>(address_, hello, options_, patience));
+      ++hello_.generation;
+      if (session_has_ended_) hello_ = approach_.pass.new_session();
+      return attach(std::make_shared<Attachment>(approach_, hello_, options_.session_timeout));
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::unauthenticated) refusal = error;
       if (error.code() != ErrorCode::session_lost || std::exchange(session_has_ended_, true)) break;
     }
   }
   if (closing_) return;
   loop_.set_alarm(now() + pause, [this, pause] { reconnect(std::min(2 * pause, longest_pause)); });
   const std::lock_guard lock(mutex_);
-  if (has_given_up_ || now() < gives_up_at_) return;
+  if (refusal) outage_ = refusal;
+  if (!refusal && (has_given_up_ || now() < gives_up_at_)) return;
   // A request that is given up, such as the end of a lock, never arrives. So the session must end.
   has_given_up_ = session_has_ended_ = true;
-  fail_where([](const Pending& pending) { return !is_patient(pending.request); },
+  fail_where([&](const Pending& pending) { return refusal || !is_patient(pending.request); },
              outage_.value_or(grid_closed()));
 }
 
@@ -257,9 +262,9 @@ void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {
   attachment_ = std::move(attachment);
   session_ = attachment_->session();
   route_ = &Route::even(attachment_->shard_count());
+  limit_tuples(attachment_->max_tuple_bytes());
   has_given_up_ = false;
   if (std::exchange(session_has_ended_, false)) {
-    generation_ = 0;
     const auto is_void = [&](const Pending& pending) {
       return pending.times_sent > 0 || is_misrouted(pending.request, route_.load()->size());
     };
@@ -267,7 +272,7 @@ void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {
     if (on_new_session_) on_new_session_();
   }
   for (auto& [number, pending] : pending_) transmit(pending);
-  for (ShardId shard = 0; generation_ > 0 && shard < route_.load()->size(); ++shard) {
+  for (ShardId shard = 0; hello_.generation > 0 && shard < route_.load()->size(); ++shard) {
     attachment_->send(shard, {.verb = Verb::resumed, .count = numbers_});
   }
 }
@@ -313,11 +318,13 @@ Grid Grid::connect(std::string_view addresses, const GridOptions& options) {
        absl::StrSplit(absl::string_view(addresses.data(), addresses.size()), ',')) {
     candidates.push_back(net::Address::parse({text.data(), text.size()}));
   }
+  const net::Pass pass(options.credentials);
   std::vector<std::string> refusals;
+  ErrorCode code = ErrorCode::unavailable;
   for (const net::Address& address : candidates) {
     try {
-      return Grid(std::make_shared<net::Client>(std::make_unique<net::RemoteLink>(address, options),
-                                                options));
+      return Grid(std::make_shared<net::Client>(
+          std::make_unique<net::RemoteLink>(address, pass, options), options));
     } catch (const Error& error) {
       if (error.code() == ErrorCode::invalid_argument) throw;
       if (error.code() == ErrorCode::moved) {
@@ -325,12 +332,14 @@ Grid Grid::connect(std::string_view addresses, const GridOptions& options) {
         for (const net::Address& other : candidates) {
           if (&other != &address) members.push_back(other.to_string());
         }
-        return net::open_cluster({.addresses = members}, options);
+        return net::open_cluster({.addresses = members, .pass = pass}, options);
       }
+      if (error.code() == ErrorCode::unauthenticated || error.code() == ErrorCode::too_large)
+        code = error.code();
       refusals.emplace_back(error.what());
     }
   }
-  throw Error(ErrorCode::unavailable, fmt::format("{}", fmt::join(refusals, "; ")));
+  throw Error(code, fmt::format("{}", fmt::join(refusals, "; ")));
 }
 
 }  // namespace tuplegrid

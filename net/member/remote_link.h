@@ -23,8 +23,8 @@ namespace tuplegrid::net {
 /// meanwhile, those requests fail instead, and the link goes on with a new one.
 class RemoteLink final : public Link, Attachment::Listener {
  public:
-  /// Throws `unavailable` or `protocol`.
-  RemoteLink(const Address& address, const GridOptions& options);
+  /// Throws `unavailable`, `protocol` or the server's refusal.
+  RemoteLink(const Address& address, const Pass& pass, const GridOptions& options);
   ~RemoteLink() override;
 
   engine::SessionId session() const override { return session_; }
@@ -71,7 +71,7 @@ class RemoteLink final : public Link, Attachment::Listener {
   void reconnect(Duration pause);
   void beat();
 
-  Address address_;
+  Approach approach_;
   GridOptions options_;
   std::atomic<engine::SessionId> session_ = 0;
   std::atomic<const Route*> route_ = nullptr;
@@ -81,7 +81,7 @@ class RemoteLink final : public Link, Attachment::Listener {
   std::mutex close_mutex_;
 
   EventLoop loop_;
-  std::uint32_t generation_ = 0;
+  Hello hello_;
   bool session_has_ended_ = false;
 
   std::mutex mutex_;

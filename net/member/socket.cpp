@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 #include <asio/connect.hpp>
@@ -30,6 +31,33 @@ std::string Address::to_string() const {
   return is_ipv6 ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
+Error connection_failed(int number) {
+  return {ErrorCode::unavailable,
+          number == 0 ? "the other end closed it" : std::system_category().message(number)};
+}
+
+// If the other end has gone already, the first read will tell.
+Socket::Socket(int descriptor) : descriptor_(descriptor) {
+  const auto set = [&](int level, int option, int value) {
+    setsockopt(descriptor, level, option, &value, sizeof value);
+  };
+  set(IPPROTO_TCP, TCP_NODELAY, 1);
+  // A machine that is switched off closes nothing. This finds that out in 90 s.
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 60);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+  // A child process that kept it open would hide this one's death from the other end.
+  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+Socket& Socket::operator=(Socket&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(tls_, other.tls_);
+  std::swap(offered_, other.offered_);
+  return *this;
+}
+
 Socket::~Socket() {
   if (descriptor_ >= 0) close(descriptor_);
 }
@@ -46,15 +74,40 @@ Socket Socket::connect(const Address& address, Duration timeout) {
                         [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
     context.run_for(timeout);
     if (outcome) throw std::system_error(outcome);
-    socket.set_option(tcp::no_delay(true));
-    socket.native_non_blocking(true);
-    // A child process that kept it open would hide this one's death from the server.
-    fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
     return Socket(socket.release());
   } catch (const std::system_error& error) {
     throw Error(ErrorCode::unavailable, fmt::format("no server answers at {}: {}",
                                                     address.to_string(), error.code().message()));
   }
+}
+
+void Socket::begin_tls(const TlsContext& context, const std::string& host) {
+  if (context) tls_ = std::make_unique<Tls>(context, host);
+}
+
+bool Socket::send(FrameWriter& writer) {
+  for (std::string_view bytes; !(bytes = tls_ ? tls_->unsent(writer) : writer.unsent()).empty();) {
+    const ssize_t count =
+        ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (count < 0) return errno == EAGAIN ? false : throw connection_failed(errno);
+    tls_ ? tls_->mark_sent(count) : writer.mark_sent(count);
+  }
+  return true;
+}
+
+bool Socket::receive(FrameReader& reader) {
+  const std::span<char> room = reader.room();
+  const ssize_t count = recv(descriptor_, room.data(), room.size(), MSG_DONTWAIT);
+  if (count < 0 && errno == EAGAIN) return false;
+  if (count <= 0) throw connection_failed(count == 0 ? 0 : errno);
+  accept(room.first(count), reader);
+  return true;
+}
+
+void Socket::accept(std::span<const char> bytes, FrameReader& reader) {
+  if (offered_ && Tls::begins_with(bytes[0])) tls_ = std::make_unique<Tls>(offered_);
+  offered_.reset();
+  tls_ ? tls_->receive({bytes.data(), bytes.size()}, reader) : reader.mark_received(bytes.size());
 }
 
 }  // namespace tuplegrid::net

@@ -20,9 +20,7 @@ void net::Member::measure(Statistics& totals, const StatisticsOptions& options) 
 
 Statistics Server::statistics(const StatisticsOptions& options) const {
   Statistics totals;
-  const auto& cluster = acceptor_->cluster();
-  for (const auto& shards : cluster ? cluster->all_shards() : std::vector{acceptor_->member()})
-    shards->measure(totals, options);
+  for (const auto& member : acceptor_->members()) member->measure(totals, options);
   return totals;
 }
 

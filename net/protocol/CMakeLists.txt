@@ -1,2 +1,2 @@
-tuplegrid_part(tuplegrid_protocol tuplegrid_browser tuplegrid_journal)
+tuplegrid_part(tuplegrid_protocol tuplegrid_browser tuplegrid_journal absl::time)
 tuplegrid_flatbuffers(tuplegrid_protocol frame)

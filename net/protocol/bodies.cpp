@@ -32,6 +32,7 @@ engine::Buffer Hello::encode() const {
   out.put(generation);
   out.append_sized(group);
   out.put(member);
+  for (const std::string* text : {&session_key, &user, &secret}) out.append_sized(*text);
   return out;
 }
 
@@ -43,8 +44,22 @@ Hello Hello::decode(std::string_view bytes) {
         fmt::format("the client speaks version {} of the protocol, and the server version {}",
                     version, protocol_version));
   }
-  return {reader.get<engine::SessionId>(), reader.get<ShardId>(), reader.get<std::uint32_t>(),
-          std::string(reader.take_sized()), reader.get<MemberId>()};
+  return {reader.get<engine::SessionId>(),  reader.get<ShardId>(),
+          reader.get<std::uint32_t>(),      std::string(reader.take_sized()),
+          reader.get<MemberId>(),           std::string(reader.take_sized()),
+          std::string(reader.take_sized()), std::string(reader.take_sized())};
+}
+
+engine::Buffer Welcome::encode() const {
+  engine::Buffer out;
+  out.put(*this);
+  return out;
+}
+
+Welcome Welcome::decode(std::string_view bytes) {
+  const auto welcome = engine::Reader(bytes).get<Welcome>();
+  if (welcome.shard_count > 0 && welcome.shard_count <= engine::partition_count) return welcome;
+  throw Error(ErrorCode::protocol, "its answer is malformed");
 }
 
 engine::Buffer Selection::encode() const {

@@ -24,9 +24,22 @@ struct Hello {
   /// In a cluster: the shard's group, and its member, or 0 for any.
   std::string group{};
   MemberId member = 0;
+  /// These three go only where there is TLS. The key proves that the session is the sender's own.
+  std::string session_key{};
+  std::string user{};
+  std::string secret{};
 
   engine::Buffer encode() const;
   static Hello decode(std::string_view bytes);
+};
+
+/// The answer to a hello.
+struct Welcome {
+  std::uint64_t shard_count = 0;
+  std::uint64_t max_tuple_bytes = 0;
+
+  engine::Buffer encode() const;
+  static Welcome decode(std::string_view bytes);
 };
 
 /// Which entries a handle is about, and how it wants them.

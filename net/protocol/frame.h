@@ -9,7 +9,9 @@
 
 namespace tuplegrid::net {
 
-inline constexpr std::size_t max_frame_bytes = max_body_bytes + (std::size_t{4} << 20);
+constexpr std::size_t frame_limit(std::size_t tuple_limit) {
+  return body_limit(tuple_limit) + (std::size_t{4} << 20);
+}
 
 /// Gathers messages into as few frames as it can.
 class FrameWriter {
@@ -55,7 +57,7 @@ class FrameReader {
   void read_frames(Visit visit);
 
   engine::Buffer bytes_;
-  std::size_t limit_ = max_frame_bytes;
+  std::size_t limit_ = frame_limit(max_tuple_bytes);
   bool filled_its_room_ = false;
 };
 

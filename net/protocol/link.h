@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -146,6 +147,15 @@ class Link {
 
   /// Ends the session. When it returns, every handler has had its last reply and is gone.
   virtual void close() = 0;
+
+  /// The grid's limit, so that what is past it needn't be sent.
+  std::size_t max_tuple_bytes() const { return max_tuple_bytes_.load(std::memory_order_relaxed); }
+
+ protected:
+  void limit_tuples(std::size_t bytes) { max_tuple_bytes_ = bytes; }
+
+ private:
+  std::atomic<std::size_t> max_tuple_bytes_ = default_max_tuple_bytes;
 };
 
 }  // namespace tuplegrid::net

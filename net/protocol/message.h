@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -16,7 +17,7 @@ using HandleId = std::uint64_t;
 
 /// What a request asks, with the members of Request that it uses → those of the Reply.
 enum class Verb : std::uint8_t {
-  hello,         ///< A connection's first request. body: Hello → count: the number of shards.
+  hello,         ///< A connection's first request. body: Hello → body: Welcome.
   open_session,  ///< timeout: how long it may be silent. After a reconnect it must exist.
   resumed,       ///< count: the last request number. All up to it that still matter were resent.
   heartbeat,
@@ -85,7 +86,9 @@ constexpr std::uint64_t page_count(PageMark mark, Version position) {
 inline constexpr std::size_t max_delivery = 4096;
 
 /// Room for an event or an operation with two tuples of the largest size.
-inline constexpr std::size_t max_body_bytes = 2 * max_tuple_bytes + (std::size_t{4} << 20);
+constexpr std::size_t body_limit(std::size_t tuple_limit) {
+  return 2 * std::max(tuple_limit, default_max_tuple_bytes) + (std::size_t{4} << 20);
+}
 
 struct Request {
   Verb verb = Verb::heartbeat;
@@ -142,9 +145,8 @@ struct Reply {
 };
 
 inline Error grid_closed() { return {ErrorCode::closed, "the grid is closed"}; }
-inline Error message_too_large() {
-  return {ErrorCode::too_large, "a request or its reply would be past 132 MiB"};
-}
+Error message_too_large(std::size_t tuple_limit);
+Error tuple_too_large(std::size_t bytes, std::size_t tuple_limit);
 inline Error session_lost() {
   return {ErrorCode::session_lost,
           "the session has ended, since the grid restarted or heard nothing of it for too long"};

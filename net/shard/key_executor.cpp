@@ -71,7 +71,7 @@ const engine::Stored* KeyExecutor::rehearse(const KeyedOperation& operation, Ver
   }
   if (code != get) space_.require_writable();
   if (operation.adds_to(space_.schema()))
-    return with_id(scratch_, operation.row, INT64_MAX), nullptr;
+    return space_.require_fit(with_id(scratch_, operation.row, INT64_MAX)), nullptr;
 
   const engine::Stored* const stored = space_.find(operation.key);
   const engine::LockState* const lock = space_.data().lock_on(operation.key, stored);
@@ -144,6 +144,7 @@ bool KeyExecutor::equals(const engine::Stored* stored, Row row) const {
 
 void KeyExecutor::check_replacement(const KeyedOperation& operation, const engine::Stored* stored,
                                     Row row) const {
+  space_.require_fit(row);
   const engine::Schema& schema = space_.schema();
   if (operation.code == release && !operation.key.is_key_of(row, schema.key())) {
     throw Error(ErrorCode::invalid_tuple, "the new value must have the key that is locked");
@@ -223,6 +224,7 @@ void KeyExecutor::add_to_bag(Attempt& attempt) {
   // Making room may use up versions, so the `_id` is chosen afterwards.
   Effect effect = put_effect(attempt, attempt.operation.row, nullptr);
   effect.row = with_id(scratch_, effect.row, engine::bag_id(space_.next_version(), partition));
+  space_.require_fit(effect.row);
   effect.key = engine::KeyRef::within(effect.row, space_.schema());
   attempt.outcome.version = attempt.write(space_, effect);
   attempt.finish();

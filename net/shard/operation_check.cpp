@@ -41,6 +41,13 @@ engine::PartitionId right_partition(const engine::Schema& schema, const Operatio
 
 }  // namespace
 
+void check_opening(engine::SessionId session, Duration timeout) {
+  using namespace std::chrono_literals;
+  // The ids 0 and 1 have meanings of their own.
+  if (session < 2 || timeout < 1ms || timeout > 1h)
+    throw Error(ErrorCode::protocol, "a session is opened wrongly");
+}
+
 void check_operation(const engine::Store& store, const engine::Schema& schema,
                      const Operation& operation) {
   if (operation.code > abandon) throw_malformed();

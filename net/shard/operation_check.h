@@ -9,4 +9,7 @@ namespace tuplegrid::net {
 void check_operation(const engine::Store& store, const engine::Schema& schema,
                      const Operation& operation);
 
+/// The same for an `open_session`.
+void check_opening(engine::SessionId session, Duration timeout);
+
 }  // namespace tuplegrid::net

@@ -14,6 +14,7 @@
 #include <string>
 
 #include "engine/intrusive_list.h"
+#include "net/protocol/login.h"
 #include "net/protocol/message.h"
 
 namespace tuplegrid::net {
@@ -54,11 +55,14 @@ class Receipt final : public ReplySink,
 /// A connection as its shard sees it.
 class Line final : public ReplySink {
  public:
-  Line(ReplySink& wire, std::uint32_t generation) : wire_(wire), generation_(generation) {}
+  Line(ReplySink& wire, std::uint32_t generation, LoginPointer login = {})
+      : wire_(wire), generation_(generation), login_(std::move(login)) {}
   ~Line() { close(); }
 
   /// Counts a session's reconnects.
   std::uint32_t generation() const { return generation_; }
+
+  const Login* login() const { return login_.get(); }
 
   /// For a reply that needs no receipt.
   void deliver(const Reply& reply) override {
@@ -88,6 +92,7 @@ class Line final : public ReplySink {
 
   ReplySink& wire_;
   std::uint32_t generation_;
+  LoginPointer login_;
   Use use_ = Use::with_receipts;
   engine::IntrusiveList<Receipt> attached_;
   std::deque<Sent> unacknowledged_;

@@ -42,6 +42,10 @@ void Roster::handle(engine::SessionId session, ReplySink* sink, const Request& r
     ended.mapped().sink->deliver({.number = ended.mapped().number});
   if (sink == nullptr) return;
   if (request.verb == Verb::unwatch_members) return sink->deliver({.number = request.number});
+  constexpr std::ptrdiff_t most_watches = 1000;
+  if (std::distance(watches_.lower_bound({session, 0}),
+                    watches_.upper_bound({session, UINT64_MAX})) >= most_watches)
+    throw Error(ErrorCode::too_large, "the session is at its limit of 1000 member listeners");
   watches_[{session, request.handle}] = {sink, request.number};
   engine::Buffer body;
   for (const auto& [id, member] : present_) append_event(body, MemberEventKind::present, member);

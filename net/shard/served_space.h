@@ -32,6 +32,7 @@ struct ShardServices {
   Ledger& ledger;
   Scheduler& scheduler;
   MemoryShare& memory;
+  std::size_t max_tuple_bytes;
 };
 
 /// A space as the shard's request handlers see it: they read it, write it and reply through this.
@@ -49,6 +50,11 @@ class ServedSpace {
   Timekeeper& timekeeper() { return timekeeper_; }
   std::string_view encoded_definition() const { return encoded_definition_; }
   std::uint64_t changes() const { return changes_; }
+
+  void require_fit(engine::Row row) const {
+    if (row.size() > services_.max_tuple_bytes)
+      throw tuple_too_large(row.size(), services_.max_tuple_bytes);
+  }
 
   /// To be called when the store has a new version of the definition.
   void redefined(Ticket ticket);

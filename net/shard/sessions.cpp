@@ -17,9 +17,12 @@ void Sessions::expect(engine::SessionId id, Duration timeout) {
   if (timeout != forever) scheduler_.after(session->silence_check, timeout / silence_checks);
 }
 
-void Sessions::open(engine::SessionId id, std::uint32_t generation, Duration timeout) {
+void Sessions::open(engine::SessionId id, std::uint32_t generation, Duration timeout,
+                    const Login* login) {
+  if (login != nullptr && login->is_revoked) throw login_revoked();
   if (generation == 0) expect(id, timeout);
   Session& session = hear(id);
+  if (login != nullptr) session.login = login->shared_from_this();
   if (!std::exchange(session.was_opened, true)) roster_.add({.id = id, .is_client = true});
   session.receipts.begin_generation(generation);
   session.timeout = timeout;
@@ -37,6 +40,14 @@ void Sessions::end(engine::SessionId id, const Error& why) {
   roster_.remove(id);
   sessions_.erase(id);
   on_end_(id, why);
+}
+
+void Sessions::end_revoked() {
+  for (const engine::SessionId id : ids()) {
+    const Session* const session = find(id);
+    if (session != nullptr && session->login && session->login->is_revoked)
+      end(id, login_revoked());
+  }
 }
 
 void Sessions::end_handles(engine::SessionId id, const Error& why) {

@@ -18,6 +18,7 @@ struct Session {
   Handles handles;
   Receipts receipts;
   Duration timeout{};
+  LoginPointer login;
   /// False while only another shard has told of it.
   bool was_opened = false;
   unsigned silent_checks = 0;
@@ -37,8 +38,9 @@ class Sessions {
   /// Starts to time a session that holds something in a partition which this shard has a copy of.
   void expect(engine::SessionId id, Duration timeout);
 
-  /// Generation 0 starts the session, and a later one needs it to be there. Throws `session_lost`.
-  void open(engine::SessionId id, std::uint32_t generation, Duration timeout);
+  /// Generation 0 starts the session, and a later one needs it to be there. Throws `session_lost`
+  /// or `unauthenticated`.
+  void open(engine::SessionId id, std::uint32_t generation, Duration timeout, const Login* login);
 
   /// Notes that the session was heard from. Throws `session_lost`.
   Session& hear(engine::SessionId id) {
@@ -61,6 +63,9 @@ class Sessions {
   bool has(engine::SessionId id) const { return sessions_.contains(id); }
 
   void end(engine::SessionId id, const Error& why);
+
+  /// Ends those whose logins hold no more.
+  void end_revoked();
 
   /// For the end of the shard: every caller that waits is told, and no entry is touched.
   void end_handles(const Error& why);

@@ -1,13 +1,17 @@
 #include "net/shard/shard.h"
 
+#include <fmt/format.h>
+
 #include "engine/change_codec.h"
 #include "net/shard/operation_check.h"
+#include "net/shard/rights.h"
 #include "net/shard/scan_handles.h"
 
 namespace tuplegrid::net {
 namespace {
 
 bool is_about_a_space(Verb verb) { return verb >= Verb::operate && verb <= Verb::close; }
+bool opens_a_handle(Verb verb) { return verb >= Verb::count && verb <= Verb::listen; }
 bool anyone(const Caller& /*caller*/) { return true; }
 
 }  // namespace
@@ -15,6 +19,8 @@ bool anyone(const Caller& /*caller*/) { return true; }
 Shard::Shard(std::unique_ptr<engine::Store> store, const ShardOptions& options, const Clock& clock,
              std::unique_ptr<Committer> committer)
     : grid_(options.grid),
+      max_tuple_bytes_(options.max_tuple_bytes),
+      max_subscriptions_(options.max_subscriptions),
       scheduler_(clock),
       ledger_(std::move(store), std::move(committer)),
       memory_(options.memory, ledger_.store()),
@@ -59,6 +65,18 @@ bool Shard::admit(Sender& sender, const Request& request) {
   return false;
 }
 
+bool Shard::permit(const Sender& sender, const Request& request) {
+  try {
+    require_rights(*sender.login, request, [&](engine::SpaceId id) {
+      if (request.grid != grid_) throw grid_replaced();
+      return &desk_for(id).space().schema();
+    });
+    return true;
+  } catch (const Error& error) {
+    return reply(sender, request, Reply::of(error)), false;
+  }
+}
+
 void Shard::handle(const Sender& sender, const Request& request) {
   // Reading the clock costs much of a request. A prime keeps the sample out of step with clients.
   const engine::Time start = ++requests_ % 61 == 0 ? scheduler_.now() : engine::never;
@@ -82,13 +100,20 @@ void Shard::reply(const Sender& sender, const Request& request, Reply reply,
 
 void Shard::dispatch(const Sender& sender, const Request& request) {
   if (request.verb == Verb::open_session) {
+    if (sender.line != nullptr) check_opening(sender.session, request.timeout);
     sessions_.open(sender.session, sender.line != nullptr ? sender.line->generation() : 0,
-                   request.timeout);
+                   request.timeout, sender.login);
   }
   Session& session = sessions_.hear(sender.session);
   if (is_about_a_space(request.verb)) {
     Caller caller{sender.sink, {sender.session, request.number}, request.definition, request.epoch};
     if (request.grid != grid_) throw grid_replaced();
+    if (opens_a_handle(request.verb) && session.handles.size() >= max_subscriptions_) {
+      throw Error(
+          ErrorCode::too_large,
+          fmt::format("the session is at its limit of {} open browsers, listeners and queries",
+                      max_subscriptions_));
+    }
     return desk_for(request.space).handle(session.handles, caller, request, sender.line == nullptr);
   }
   switch (request.verb) {
@@ -127,7 +152,7 @@ void Shard::close(Line& line) {
 void Shard::list_spaces(const Sender& sender, const Request& request) {
   engine::Buffer body;
   for (const auto& [id, desk] : desks_) {
-    desk->count().append_to(body);
+    if (may_see(sender.login, desk->space().schema().name())) desk->count().append_to(body);
     if (body.size() < ServedSpace::long_reply_bytes) continue;
     reply(sender, request, {.last = false, .body = body.view()}, true);
     body.clear();
@@ -184,8 +209,8 @@ void Shard::end_orphans(const Error& why) {
 }
 
 void Shard::add_desk(engine::SpaceId id, Ticket defined) {
-  desks_[id] = std::make_unique<SpaceDesk>(ShardServices{ledger_, scheduler_, memory_},
-                                           listener_budget_, id, defined);
+  desks_[id] = std::make_unique<SpaceDesk>(
+      ShardServices{ledger_, scheduler_, memory_, max_tuple_bytes_}, listener_budget_, id, defined);
 }
 
 void Shard::link_dead_letters(std::string_view reason) {

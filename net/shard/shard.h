@@ -17,6 +17,8 @@ struct ShardOptions {
   std::uint64_t grid = 0;
   std::size_t listener_budget_bytes = 0;
   std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
+  std::size_t max_tuple_bytes = default_max_tuple_bytes;
+  std::size_t max_subscriptions = SIZE_MAX;
 };
 
 /// Who sent a request.
@@ -27,6 +29,7 @@ struct Sender {
   /// The connection that it came by. Null if it was made in this process, by code that has checked
   /// it already and will never send it again.
   Line* line = nullptr;
+  const Login* login = nullptr;
 
   /// For when no shard can answer.
   void refuse(const Request& request, const Error& why) const {
@@ -47,6 +50,9 @@ class Shard {
   /// The first step for a request that came by a line: it sets the sender's sink. False if there is
   /// nothing more to do, above all because the request has been here before.
   bool admit(Sender& sender, const Request& request);
+
+  /// The next step where the sender has a login. False if it has refused the request.
+  bool permit(const Sender& sender, const Request& request);
 
   /// Takes any request but those that concern all shards, from `create` to `commit`.
   void handle(const Sender& sender, const Request& request);
@@ -141,6 +147,8 @@ class Shard {
   void add_desk(engine::SpaceId id, Ticket defined);
 
   std::uint64_t grid_;
+  std::size_t max_tuple_bytes_;
+  std::size_t max_subscriptions_;
   Scheduler scheduler_;
   Ledger ledger_;
   MemoryShare memory_;

@@ -1,5 +1,7 @@
 #include "net/cluster/node/reception.h"
 
+#include "net/shard/operation_check.h"
+
 namespace tuplegrid::net {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::chrono::seconds longest_wait(7);
 void Reception::receive(engine::SessionId session, Line& line, const Request& request) {
   if (line.is_muted()) return;
   line.use(Line::Use::plain);
-  const Sender sender{session, &line, &line};
+  const Sender sender{session, &line, &line, line.login()};
   try {
     if (request.verb == Verb::topology) {
       if (node_.topology->grid == 0)
@@ -38,18 +40,16 @@ void Reception::receive(engine::SessionId session, Line& line, const Request& re
 }
 
 void Reception::open(engine::SessionId session, Line& line, const Request& request) {
-  using namespace std::chrono_literals;
   if (node_.results.has_ended(session)) throw session_lost();
-  if (session <= Participant::holder || request.timeout < 1ms || request.timeout > 1h ||
-      sessions_.contains(&line))
-    throw Error(ErrorCode::protocol, "a session is opened wrongly");
+  check_opening(session, request.timeout);
+  if (sessions_.contains(&line)) throw Error(ErrorCode::protocol, "a session is opened twice");
   Visitor& visitor = visitors_[session];
   if (line.generation() < visitor.generation) return line.use(Line::Use::muted);
   hang_up(session, visitor);
   visitor.line = &line;
   visitor.generation = line.generation();
   sessions_[&line] = session;
-  node_.shard->sessions().open(session, 0, request.timeout);
+  node_.shard->sessions().open(session, 0, request.timeout, line.login());
   hear(session, line, request);
 }
 
@@ -100,7 +100,7 @@ void Reception::admit_waiting() {
       Waiting& next = visitor.waiting.front();
       next.request.body = next.body;
       next.request.partitions = next.partitions;
-      const Sender sender{session, visitor.line, visitor.line};
+      const Sender sender{session, visitor.line, visitor.line, visitor.line->login()};
       if (!desk_.must_wait(session, next.request)) {
         desk_.serve(sender, next.request);
       } else if (visitor.waiting_ticks * node_tick < longest_wait) {

@@ -2,6 +2,7 @@
 
 #include "engine/definition_codec.h"
 #include "net/cluster/node/node.h"
+#include "net/shard/rights.h"
 
 namespace tuplegrid::net {
 namespace {
@@ -17,7 +18,7 @@ bool is_for_the_agent(Verb verb) {
 }  // namespace
 
 void Node::on_request(engine::SessionId session, Line& line, const Request& request) {
-  if (request.verb == Verb::peer) return receive(request.body);
+  if (request.verb == Verb::peer && line.login() == nullptr) return receive(request.body);
   if (!has_stopped_) return reception_.receive(session, line, request);
   line.deliver(Reply::of({ErrorCode::unavailable, "it has stopped"}));
 }
@@ -43,6 +44,13 @@ void Node::serve(const Sender& sender, const Request& request) {
 void Node::dispatch(const Sender& sender, const Request& request) {
   Shard& shard = *context_.shard;
   const engine::Origin origin{sender.session, request.number};
+  // Only now is the request's space sure to be known here.
+  if (sender.login != nullptr) {
+    require_rights(*sender.login, request, [&](engine::SpaceId id) {
+      const engine::SpaceStore* const own = context_.store().find(id);
+      return own != nullptr ? &own->schema() : context_.topology->catalog->find(id).get();
+    });
+  }
   context_.has_had_listeners |= request.verb == Verb::listen;
   if (is_for_the_agent(request.verb)) return context_.host.administer(sender.session, request);
   if (request.verb != Verb::operate && !request.partitions.empty()) {
@@ -76,8 +84,9 @@ void Node::dispatch(const Sender& sender, const Request& request) {
       return shard.start_backup(sender.session, request.partition_set(), outline);
     });
   } else if (request.verb == Verb::list && request.partitions.empty()) {
-    for (const auto& [name, schema] : context_.topology->catalog->spaces())
-      SpaceCount{encode_schema(*schema)}.append_to(body);
+    for (const auto& [name, schema] : context_.topology->catalog->spaces()) {
+      if (may_see(sender.login, name)) SpaceCount{encode_schema(*schema)}.append_to(body);
+    }
     return reception_.answer_at_once(origin, {.body = body.view()});
   } else {
     return shard.handle(sender, request);

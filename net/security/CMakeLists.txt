@@ -1,0 +1,1 @@
+tuplegrid_part(tuplegrid_security tuplegrid_protocol OpenSSL::SSL)
