@@ -13,7 +13,7 @@ namespace {
 // A cluster's shards all hold other sessions back until each has begun, so they begin at one
 // instant.
 std::vector<net::Call> begin_on_cluster(net::Link& link) {
-  const std::vector<const net::Route*> routes = link.routes();
+  const std::vector<net::RoutePointer> routes = link.routes();
   const auto ask = [&](Verb verb, std::uint64_t count) {
     std::vector<net::Call> calls = net::to_each_shard({.verb = verb, .count = count}, routes);
     link.call(calls);
@@ -25,10 +25,10 @@ std::vector<net::Call> begin_on_cluster(net::Link& link) {
   return calls;
 }
 
-void copy_share(net::Client& client, const net::Call& start, const net::Route& route,
+void copy_share(net::Client& client, const net::Call& start, const net::RoutePointer& route,
                 net::ShardId shard, const engine::RecordFile::Add& add) {
   net::Request fetch{
-      .verb = Verb::fetch, .definition = UINT32_MAX, .grid = start.answer.count, .route = &route};
+      .verb = Verb::fetch, .definition = UINT32_MAX, .grid = start.answer.count, .route = route};
   engine::Reader reader(start.answer.body.view());
   add(reader.take_sized());
   while (!reader.empty()) {
@@ -44,18 +44,18 @@ void copy_share(net::Client& client, const net::Call& start, const net::Route& r
 
 // False if partitions moved before it began.
 bool write_backup(net::Client& client, const std::filesystem::path& file) {
-  const net::Route& single = client.link().route(default_group);
+  const net::RoutePointer single = client.link().route(default_group);
   std::vector<net::Call> starts(1);
-  if (single.is_of_cluster()) {
+  if (single->is_of_cluster()) {
     if (throw_unless_moved(starts = begin_on_cluster(client.link()))) return false;
   } else {
-    starts[0].answer = client.call(0, {.verb = Verb::backup, .route = &single});
+    starts[0].answer = client.call(0, {.verb = Verb::backup, .route = single});
   }
   engine::RecordFile::write_whole(file, [&](const engine::RecordFile::Add& add) {
     for (const net::Call& start : starts) {
-      if (single.is_of_cluster()) copy_share(client, start, *start.request.route, start.shard, add);
+      if (single->is_of_cluster()) copy_share(client, start, start.request.route, start.shard, add);
     }
-    for (net::ShardId shard = 0; !single.is_of_cluster() && shard < single.size(); ++shard)
+    for (net::ShardId shard = 0; !single->is_of_cluster() && shard < single->size(); ++shard)
       copy_share(client, starts[0], single, shard, add);
   });
   return true;

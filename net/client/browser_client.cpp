@@ -57,14 +57,14 @@ BrowserClient::BrowserClient(std::shared_ptr<SpaceClient> space, browser::Browse
 }
 
 void BrowserClient::open() {
-  if (route_ != nullptr) space_->close_handle(handle_, *route_);
+  if (route_ != nullptr) space_->close_handle(handle_, route_);
   if (bookmarks_) selection_.bookmarks = bookmarks_->marks();
   const std::vector<Call> calls =
       space_->open_on_each(Verb::open_browser, selection_.encode().view(), distribution_);
   const std::lock_guard lock(mutex_);
   handle_ = calls[0].request.handle;
   route_ = calls[0].request.route;
-  if (closed_) space_->close_handle(handle_, *route_);
+  if (closed_) space_->close_handle(handle_, route_);
   session_ = space_->link().session();
   must_reopen_ = false;
   next_shard_ = shard_of(space_->next_partition(), route_->size());
@@ -74,7 +74,7 @@ void BrowserClient::open() {
 }
 
 Request BrowserClient::request(Verb verb) const {
-  Request made = space_->request(verb, handle_, *route_);
+  Request made = space_->request(verb, handle_, route_);
   made.only_reads = selection_.kind == browser::BrowserKind::get;
   return made;
 }
@@ -83,7 +83,7 @@ BrowserClient::~BrowserClient() { close(); }
 
 void BrowserClient::close() {
   const std::lock_guard lock(mutex_);
-  if (!closed_.exchange(true)) space_->close_handle(handle_, *route_);
+  if (!closed_.exchange(true)) space_->close_handle(handle_, route_);
 }
 
 void BrowserClient::next(std::size_t limit, Duration timeout, const Receiver& receive) {

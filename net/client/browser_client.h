@@ -53,7 +53,7 @@ class BrowserClient {
   /// Where it was opened. `close` reads the handle and the route under the mutex.
   std::mutex mutex_;
   HandleId handle_ = 0;
-  const Route* route_ = nullptr;
+  RoutePointer route_;
   engine::SessionId session_ = 0;
   /// Only in a cluster, and only if its shards' state is more than they can find again.
   std::optional<Bookmarks> bookmarks_;

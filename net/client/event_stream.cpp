@@ -39,17 +39,17 @@ EventStream::~EventStream() { close(); }
 void EventStream::open(bool is_awaited) {
   const std::lock_guard lock(handle_mutex_);
   if (ended_) return;
-  const Route& route = space_->route(distribution_);
-  const std::size_t shard_count = route.size();
+  const RoutePointer route = space_->route(distribution_);
+  const std::size_t shard_count = route->size();
   selection_.limit = buffer_bytes_ / shard_count;
   // Only what is still at the shard can collapse, so with `conflate` one page travels at a time.
   window_bytes_ =
       selection_.conflate ? 1 : std::clamp<std::size_t>(selection_.limit, 1, widest_window_bytes);
   const engine::Buffer body = selection_.encode();
   const unsigned generation = inbox_->restart(shard_count);
-  if (route_ != nullptr) space_->close_handle(handle_, *route_);
+  if (route_ != nullptr) space_->close_handle(handle_, route_);
   handle_ = client().new_handle();
-  route_ = &route;
+  route_ = route;
   unsynced_shards_ = shard_count;
   stale_shards_ = 0;
   is_stale_ = false;
@@ -71,7 +71,7 @@ void EventStream::close() {
   const std::lock_guard lock(handle_mutex_);
   if (ended_.exchange(true)) return;
   inbox_->close();
-  space_->close_handle(handle_, *route_);
+  space_->close_handle(handle_, route_);
 }
 
 std::optional<Event> EventStream::poll() {
@@ -105,7 +105,7 @@ std::optional<Event> EventStream::poll() {
   }
 }
 
-Request EventStream::request(Verb verb) const { return space_->request(verb, handle_, *route_); }
+Request EventStream::request(Verb verb) const { return space_->request(verb, handle_, route_); }
 
 std::optional<Event> EventStream::finish_page() {
   give_credit();

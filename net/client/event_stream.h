@@ -51,7 +51,7 @@ class EventStream {
   /// Orders opening again against closing.
   std::mutex handle_mutex_;
   HandleId handle_ = 0;
-  const Route* route_ = nullptr;
+  RoutePointer route_;
   std::atomic<bool> ended_ = false;
 
   EventInbox::Page page_;

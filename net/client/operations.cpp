@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t request_target_bytes = std::size_t{256} << 10;
 
 // In place, since making a Request and copying it was a twentieth of an embedded put.
-void make_operate(Request& request, const SpaceClient& space, const Route& route,
+void make_operate(Request& request, const SpaceClient& space, RoutePointer route,
                   const engine::Buffer& body) {
   const engine::Schema& schema = *space.schema();
   request.verb = Verb::operate;
@@ -22,7 +22,7 @@ void make_operate(Request& request, const SpaceClient& space, const Route& route
   request.timeout = std::max(space.client().options().lock_wait, no_wait);
   request.body = body.view();
   request.grid = space.grid();
-  request.route = &route;
+  request.route = std::move(route);
 }
 
 void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCode code,
@@ -77,7 +77,7 @@ OperationBatch::Part& OperationBatch::part_for(ShardId shard) {
 }
 
 void OperationBatch::add(const Intent& intent) {
-  if (parts_used_ == 0) open_part_.assign((route_ = &space_->route())->size(), 0);
+  if (parts_used_ == 0) open_part_.assign((route_ = space_->route())->size(), 0);
   try {
     const Draft draft(*space_, intent);
     Part& part = part_for(route_->shards[draft.partition()]);
@@ -115,7 +115,7 @@ void OperationBatch::settle_locks(std::vector<Result>& results) {
 
 void OperationBatch::prepare_calls() {
   for (std::size_t at = 0; at < parts_used_; ++at) {
-    make_operate(calls_[at].request, *space_, *route_, parts_[at].body);
+    make_operate(calls_[at].request, *space_, route_, parts_[at].body);
   }
 }
 

@@ -55,7 +55,7 @@ class OperationBatch {
   /// A part and its call share an index. Both are kept for their room when the batch is emptied.
   std::vector<Part> parts_;
   std::vector<Call> calls_;
-  const Route* route_ = nullptr;
+  RoutePointer route_;
   std::size_t parts_used_ = 0;
   std::vector<std::size_t> open_part_;  // For each shard, 1 + the index of its last part, or 0.
   std::vector<std::pair<std::size_t, Error>> refused_;

@@ -26,7 +26,7 @@ QueryClient::QueryClient(std::shared_ptr<SpaceClient> space, const Filter& filte
 QueryClient::~QueryClient() { close(); }
 
 void QueryClient::close() {
-  if (std::ranges::any_of(pages_, has_more)) space_->close_handle(handle_, *route_);
+  if (std::ranges::any_of(pages_, has_more)) space_->close_handle(handle_, route_);
   for (Call& page : pages_) page.answer.count = 0;
 }
 
@@ -35,7 +35,7 @@ engine::Reader& QueryClient::unread(ShardId shard) {
   while (readers_[shard].empty() && has_more(page)) {
     // An error stays, so that no later call takes the result to be whole.
     if (!page.answer.error) {
-      page.request = space_->request(Verb::fetch, handle_, *route_);
+      page.request = space_->request(Verb::fetch, handle_, route_);
       page.answer.clear();
       space_->call({&page, 1});
       page.answer.error = space_->client().explain_ended_handle(page.answer.error);

@@ -26,7 +26,7 @@ class QueryClient {
 
   std::shared_ptr<SpaceClient> space_;
   HandleId handle_ = 0;
-  const Route* route_ = nullptr;
+  RoutePointer route_;
   std::uint64_t remaining_;
   std::vector<Call> pages_;
   std::vector<engine::Reader> readers_;

@@ -171,7 +171,7 @@ bool Space::wait_for_seeders(std::size_t count, Duration timeout) const {
   const std::string& name = client_->schema()->definition().options.group;
   const engine::Time deadline = engine::after(client_->link().now(), std::max(timeout, no_wait));
   const auto is_even = [&](const GroupStatus& group) {
-    const bool holds_it = group.name == name || !client_->route().is_of_cluster();
+    const bool holds_it = group.name == name || !client_->route()->is_of_cluster();
     return holds_it && group.seeders >= count && group.in_transfer + group.unavailable == 0;
   };
   while (std::ranges::none_of(net::status_of(client_->client()).groups, is_even)) {

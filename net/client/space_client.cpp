@@ -61,15 +61,15 @@ std::vector<Call> SpaceClient::open_on_each(
     call(calls);
     if (std::ranges::none_of(calls, [](const Call& one) { return one.answer.error.has_value(); }))
       return calls;
-    close_handle(opening.handle, *opening.route);
+    close_handle(opening.handle, opening.route);
     throw_unless_moved(calls);
     if (on_moved) on_moved(calls);
   }
 }
 
-void SpaceClient::close_handle(HandleId handle, const Route& route) const {
+void SpaceClient::close_handle(HandleId handle, const RoutePointer& route) const {
   const Request closing = request(Verb::close, handle, route);
-  for (std::size_t shard = 0; shard < route.size(); ++shard) link().start(shard, closing, nullptr);
+  for (std::size_t shard = 0; shard < route->size(); ++shard) link().start(shard, closing, nullptr);
 }
 
 }  // namespace tuplegrid::net

@@ -31,20 +31,20 @@ class SpaceClient {
   /// Asks the grid for the definition. Throws `no_such_space`.
   void refresh();
 
-  const Route& route(Distribution distribution = Distribution::all) const {
+  RoutePointer route(Distribution distribution = Distribution::all) const {
     const std::string& group = schema()->definition().options.group;
     return distribution == Distribution::all ? link().route(group) : link().seeded_route(group);
   }
 
   Request request(Verb verb, HandleId handle = 0) const { return request(verb, handle, route()); }
-  Request request(Verb verb, HandleId handle, const Route& by) const {
+  Request request(Verb verb, HandleId handle, RoutePointer by) const {
     const engine::Schema& known = *schema();
     return {.verb = verb,
             .space = known.id(),
             .definition = known.version(),
             .handle = handle,
             .grid = grid_,
-            .route = &by};
+            .route = std::move(by)};
   }
 
   /// Makes the calls, and learns from their answers. Errors stay in the answers.
@@ -61,7 +61,7 @@ class SpaceClient {
                                  const std::function<void(std::span<const Call>)>& on_moved = {});
 
   /// Ends a handle on every shard, without waiting.
-  void close_handle(HandleId handle, const Route& route) const;
+  void close_handle(HandleId handle, const RoutePointer& route) const;
 
   /// Spreads the puts into a bag.
   engine::PartitionId next_partition() {

@@ -64,17 +64,17 @@ class ClusterLink final : public Link, Wires {
   engine::SessionId session() const override { return session_; }
   engine::Time now() const override { return system_time(); }
 
-  const Route& route(std::string_view group) override {
+  RoutePointer route(std::string_view group) override {
     const std::lock_guard lock(mutex_);
     return router_->routes().of(group);
   }
 
-  std::vector<const Route*> routes() override {
+  std::vector<RoutePointer> routes() override {
     const std::lock_guard lock(mutex_);
     return router_->routes().all();
   }
 
-  const Route& seeded_route(std::string_view group) override {
+  RoutePointer seeded_route(std::string_view group) override {
     if (!access_.local) throw not_a_member();
     if (!access_.local->seeds(group))
       throw Error(

@@ -45,13 +45,13 @@ class EmbeddedLink final : public Link {
         login_(std::move(login)) {
     limit_tuples(member_->max_tuple_bytes());
     std::vector<Call> calls =
-        to_each_shard({.verb = Verb::open_session, .timeout = forever, .route = &route_});
+        to_each_shard({.verb = Verb::open_session, .timeout = forever, .route = route_});
     submit(calls);
   }
 
   engine::SessionId session() const override { return session_; }
-  const Route& route(std::string_view /*group*/) override { return route_; }
-  const Route& seeded_route(std::string_view /*group*/) override { return route_; }
+  RoutePointer route(std::string_view /*group*/) override { return route_; }
+  RoutePointer seeded_route(std::string_view /*group*/) override { return route_; }
   void seed(std::string_view /*group*/) override {}
   engine::Time now() const override { return system_time(); }
 
@@ -81,7 +81,7 @@ class EmbeddedLink final : public Link {
   void close() override {
     const std::lock_guard lock(mutex_);
     if (closed_.exchange(true)) return;
-    std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .route = &route_});
+    std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .route = route_});
     submit(calls);
     keeps_running_.reset();
   }
@@ -104,7 +104,7 @@ class EmbeddedLink final : public Link {
   std::shared_ptr<Member> keeps_running_;
   Duration poll_;
   LoginPointer login_;
-  const Route& route_ = Route::even(member_->shard_count());
+  const RoutePointer route_ = Route::even(member_->shard_count());
   engine::SessionId session_ = random_id();
   std::mutex mutex_;
   std::atomic<bool> closed_ = false;

@@ -19,7 +19,7 @@ std::vector<std::unique_ptr<engine::Store>> make_stores(std::size_t count, bool 
                 fmt::format("the number of threads is 1 to {}, not {}", max_shards, count));
   }
   std::vector<std::unique_ptr<engine::Store>> stores;
-  for (const Route::Leg& leg : Route::even(count).legs)
+  for (const Route::Leg& leg : Route::even(count)->legs)
     stores.push_back(
         std::make_unique<engine::Store>(lead ? leg.partitions : engine::PartitionSet()));
   return stores;

@@ -90,7 +90,7 @@ void RemoteLink::call(std::span<Call> calls) {
 
 // A commit goes to one shard and writes on others, where it could overtake what is on its way.
 void RemoteLink::await_earlier_requests() {
-  std::vector<Call> beats = to_each_shard({.verb = Verb::heartbeat, .route = route_});
+  std::vector<Call> beats = to_each_shard({.verb = Verb::heartbeat, .route = route()});
   if (beats.size() > 1) call(beats);
 }
 
@@ -261,8 +261,8 @@ void RemoteLink::attach(std::shared_ptr<Attachment> attachment) {
   const std::lock_guard lock(mutex_);
   attachment_ = std::move(attachment);
   session_ = attachment_->session();
-  route_ = &Route::even(attachment_->shard_count());
   limit_tuples(attachment_->max_tuple_bytes());
+  route_ = Route::even(attachment_->shard_count()).get();
   has_given_up_ = false;
   if (std::exchange(session_has_ended_, false)) {
     const auto is_void = [&](const Pending& pending) {
@@ -287,7 +287,7 @@ void RemoteLink::beat() {
 void RemoteLink::close() {
   const std::lock_guard one_at_a_time(close_mutex_);
   if (closing_.exchange(true)) return;
-  std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .route = route_});
+  std::vector<Call> calls = to_each_shard({.verb = Verb::end_session, .route = route()});
   for (Call& call : calls) call.request.number = ++numbers_;
   call_in_background(calls, nullptr);
 

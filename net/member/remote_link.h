@@ -28,8 +28,8 @@ class RemoteLink final : public Link, Attachment::Listener {
   ~RemoteLink() override;
 
   engine::SessionId session() const override { return session_; }
-  const Route& route(std::string_view /*group*/) override { return *route_; }
-  const Route& seeded_route(std::string_view /*group*/) override { throw not_a_member(); }
+  RoutePointer route(std::string_view /*group*/) override { return route(); }
+  RoutePointer seeded_route(std::string_view /*group*/) override { throw not_a_member(); }
   void seed(std::string_view /*group*/) override { throw not_a_member(); }
   void on_new_session(const std::function<void()>& notify) override;
   void outlast(const std::function<void()>& farewell) override;
@@ -40,6 +40,9 @@ class RemoteLink final : public Link, Attachment::Listener {
   void close() override;
 
  private:
+  /// It is an even one, which nobody need own.
+  RoutePointer route() const { return {RoutePointer(), route_.load()}; }
+
   struct Pending {
     ShardId shard;
     Request request;

@@ -56,9 +56,9 @@ inline std::vector<Call> to_each_shard(const Request& request) {
   return calls;
 }
 
-inline std::vector<Call> to_each_shard(Request request, std::span<const Route* const> routes) {
+inline std::vector<Call> to_each_shard(Request request, std::span<const RoutePointer> routes) {
   std::vector<Call> calls;
-  for (const Route* route : routes) {
+  for (const RoutePointer& route : routes) {
     request.route = route;
     for (Call& call : to_each_shard(request)) calls.push_back(std::move(call));
   }
@@ -112,15 +112,15 @@ class Link {
   /// Operations by key and commits reach their partitions however those move, and so does a
   /// listener once it is synced. Any other request that a route has misled is answered with
   /// `moved`, or with `session_lost` if its server has come back with other shards.
-  virtual const Route& route(std::string_view group) = 0;
+  virtual RoutePointer route(std::string_view group) = 0;
 
   /// The routes of all groups of a cluster that have ever had a seeder, or the one of a single
   /// member.
-  virtual std::vector<const Route*> routes() { return {&route(default_group)}; }
+  virtual std::vector<RoutePointer> routes() { return {route(default_group)}; }
 
   /// The route to this process's own shards. Throws `invalid_argument` if it doesn't seed the
   /// group.
-  virtual const Route& seeded_route(std::string_view group) = 0;
+  virtual RoutePointer seeded_route(std::string_view group) = 0;
   virtual void seed(std::string_view group) = 0;
 
   /// Is called before the client blocks until `is_ready`, which a simulation must know of. Gives

@@ -105,7 +105,7 @@ struct Request {
   std::uint64_t grid = 0;
 
   /// What the client reckoned with, if it matters. It is not sent.
-  const Route* route = nullptr;
+  RoutePointer route{};
   /// Set by the link: how many replies it has had on this connection, and to this request.
   std::uint64_t acknowledged = 0;
   std::uint64_t parts_received = 0;

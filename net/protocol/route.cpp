@@ -5,7 +5,7 @@
 
 namespace tuplegrid::net {
 
-const Route& Route::even(std::size_t shard_count) {
+RoutePointer Route::even(std::size_t shard_count) {
   static std::mutex mutex;
   // Never destroyed, since a grid may still be closed while the program exits.
   static auto& routes = *new std::map<std::size_t, Route>();
@@ -18,7 +18,7 @@ const Route& Route::even(std::size_t shard_count) {
       route.legs[route.shards[partition]].partitions.set(partition);
     }
   }
-  return route;
+  return {RoutePointer(), &route};
 }
 
 }  // namespace tuplegrid::net

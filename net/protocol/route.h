@@ -3,6 +3,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,11 @@ struct NodeName {
   auto operator<=>(const NodeName&) const = default;
 };
 
+struct Route;
+using RoutePointer = std::shared_ptr<const Route>;
+
 /// Which shard leads each partition of a group, as a client knew it at some time. Its shards are
-/// numbered from 0, and mean nothing in another route. It never changes, and outlasts its link.
+/// numbered from 0, and mean nothing in another route. It never changes.
 struct Route {
   struct Leg {
     engine::PartitionSet partitions;
@@ -49,8 +53,9 @@ struct Route {
   std::size_t size() const { return legs.size(); }
   bool is_of_cluster() const { return !epochs.empty(); }
 
-  /// That of a single member with so many shards. Equal counts give the same one.
-  static const Route& even(std::size_t shard_count);
+  /// That of a single member with so many shards. Equal counts give the same one, which lasts
+  /// for ever, so that its pointers count nothing.
+  static RoutePointer even(std::size_t shard_count);
 };
 
 }  // namespace tuplegrid::net

@@ -21,9 +21,9 @@ class SimulatedLink final : public net::Link, net::Wires {
 
   engine::SessionId session() const override { return router_->session(); }
   Time now() const override { return world_.now(); }
-  const net::Route& route(std::string_view group) override { return router_->routes().of(group); }
-  std::vector<const net::Route*> routes() override { return router_->routes().all(); }
-  const net::Route& seeded_route(std::string_view group) override {
+  net::RoutePointer route(std::string_view group) override { return router_->routes().of(group); }
+  std::vector<net::RoutePointer> routes() override { return router_->routes().all(); }
+  net::RoutePointer seeded_route(std::string_view group) override {
     return router_->routes().seeded(std::string(group), local_, home_.shards);
   }
   void seed(std::string_view /*group*/) override { throw net::not_a_member(); }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "net/client/client.h"
 #include "net/cluster/router/errand.h"
 #include "tests/simulator/faults.h"
 #include "tests/simulator/workloads.h"
@@ -97,6 +98,20 @@ TEST(Scenario, TwoFailoversComeInQuickSuccession) {
     stage.time_to_write();
     EXPECT_EQ(stage.table().era, 0U);
   });
+}
+
+TEST(Scenario, AClientKeepsNoRouteThatAFailoverHasOutdated) {
+  const auto script = [](Stage& stage) {
+    stage.perform([&](User& user) {
+      const Space space = user.grid().create("probe", "value INTEGER", {.is_volatile = true});
+      const std::weak_ptr<const net::Route> first = user.client()->link().route(default_group);
+      EXPECT_FALSE(first.expired());
+      crash(stage, stage.machine(2), Crash::kill, 1h);
+      EXPECT_EQ(space.count(), 0U);
+      EXPECT_TRUE(first.expired());
+    });
+  };
+  play({}, script, no_workload);
 }
 
 TEST(Scenario, ASwapLandsAfterItsTimeout) {

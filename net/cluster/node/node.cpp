@@ -12,7 +12,7 @@ constexpr unsigned longest_pause_ticks = 50;
 
 Node::Node(const Options& options, NodeHost& host, std::unique_ptr<Committer> journal)
     : context_{options.name, options.data, host,
-               Route::even(options.shard_count).legs[options.name.shard].partitions},
+               Route::even(options.shard_count)->legs[options.name.shard].partitions},
       history_bytes_(options.history_bytes),
       journal_(std::move(journal)) {}
 

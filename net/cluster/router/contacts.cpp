@@ -28,25 +28,25 @@ void Routes::adopt(Topology topology) {
   for (auto& [group, route] : current_) {
     Route made = make(group);
     if (moved_between(*route, made, engine::all_partitions).any())
-      route = &kept_.emplace_back(std::move(made));
+      route = std::make_shared<Route>(std::move(made));
   }
 }
 
-const Route& Routes::of(std::string_view group) {
+const RoutePointer& Routes::of(std::string_view group) {
   if (!used_.contains(group)) used_.emplace(group);
   return peek(group);
 }
 
-const Route& Routes::peek(std::string_view group) {
-  if (const auto found = current_.find(group); found != current_.end()) return *found->second;
+const RoutePointer& Routes::peek(std::string_view group) {
+  if (const auto found = current_.find(group); found != current_.end()) return found->second;
   const std::string name(group);
-  return *(current_[name] = &kept_.emplace_back(make(name)));
+  return current_[name] = std::make_shared<Route>(make(name));
 }
 
-std::vector<const Route*> Routes::all() {
-  std::vector<const Route*> routes;
+std::vector<RoutePointer> Routes::all() {
+  std::vector<RoutePointer> routes;
   for (const auto& [group, table] : topology_.tables) {
-    if (std::ranges::any_of(table->placements, &Placement::primary)) routes.push_back(&peek(group));
+    if (std::ranges::any_of(table->placements, &Placement::primary)) routes.push_back(peek(group));
   }
   return routes;
 }
@@ -59,16 +59,17 @@ std::vector<std::string> Routes::addresses() const {
   return addresses;
 }
 
-const Route& Routes::seeded(const std::string& group, MemberId member, std::size_t shard_count) {
-  const Route*& route = seeded_[group];
-  if (route != nullptr) return *route;
+const RoutePointer& Routes::seeded(const std::string& group, MemberId member,
+                                   std::size_t shard_count) {
+  RoutePointer& route = seeded_[group];
+  if (route != nullptr) return route;
   of(group);
-  Route& made = kept_.emplace_back(Route::even(shard_count));
+  Route made = *Route::even(shard_count);
   for (std::size_t shard = 0; shard < shard_count; ++shard)
     made.legs[shard].node = {group, member, static_cast<ShardId>(shard)};
   made.epochs.resize(engine::partition_count);
   made.is_seeded = true;
-  return *(route = &made);
+  return route = std::make_shared<Route>(std::move(made));
 }
 
 engine::PartitionSet moved_between(const Route& earlier, const Route& later,

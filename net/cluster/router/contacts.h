@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <map>
 #include <set>
 
@@ -52,23 +51,23 @@ struct Contact {
   bool is_scout() const { return name.member == 0; }
 };
 
-/// The routes that a topology gives. Each is kept for as long as this is.
+/// The routes that a topology gives.
 class Routes {
  public:
   const Topology& topology() const { return topology_; }
   void adopt(Topology topology);
 
   /// `of` counts as a use of the group, and `peek` doesn't.
-  const Route& of(std::string_view group);
-  const Route& peek(std::string_view group);
+  const RoutePointer& of(std::string_view group);
+  const RoutePointer& peek(std::string_view group);
 
   /// Those of the groups that hold anything.
-  std::vector<const Route*> all();
+  std::vector<RoutePointer> all();
 
   /// Where their holders are.
   std::vector<std::string> addresses() const;
 
-  const Route& seeded(const std::string& group, MemberId member, std::size_t shard_count);
+  const RoutePointer& seeded(const std::string& group, MemberId member, std::size_t shard_count);
 
   /// Whether a route of the group was ever asked for.
   bool has_used(const std::string& group) const { return used_.contains(group); }
@@ -77,9 +76,8 @@ class Routes {
   Route make(const std::string& group) const;
 
   Topology topology_;
-  std::list<Route> kept_;
-  std::map<std::string, const Route*, std::less<>> current_;
-  std::map<std::string, const Route*> seeded_;
+  std::map<std::string, RoutePointer, std::less<>> current_;
+  std::map<std::string, RoutePointer> seeded_;
   std::set<std::string, std::less<>> used_;
 };
 

@@ -16,7 +16,7 @@ inline constexpr std::uint64_t aside_number = 4;
 /// What errands need of their router.
 class Switchboard {
  public:
-  virtual const Route& route(std::string_view group) = 0;
+  virtual const RoutePointer& route(std::string_view group) = 0;
 
   /// Null unless it is up.
   virtual Contact* contact(const NodeName& node) = 0;
@@ -99,12 +99,12 @@ class Errand {
  protected:
   Switchboard& board() const { return board_; }
   const Route::Leg& leg() const { return request_.route->legs[shard_]; }
-  const Route& current_route() const { return board_.route(leg().node.group); }
+  const RoutePointer& current_route() const { return board_.route(leg().node.group); }
 
   /// Whether the route that the client used is wrong about its shard by now.
   bool is_outdated() const {
     return !request_.route->is_seeded &&
-           moved_between(*request_.route, current_route(), leg().partitions).any();
+           moved_between(*request_.route, *current_route(), leg().partitions).any();
   }
 
   void send(Contact& to, Request request) {

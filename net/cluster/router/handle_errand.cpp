@@ -60,7 +60,7 @@ class HandleErrand final : public StrandedErrand {
 
   void recall() {
     unravel([&](const Strand& strand) {
-      return moved_between(*strand.route, current_route(), strand.partitions).any();
+      return moved_between(*strand.route, *current_route(), strand.partitions).any();
     });
     spin([&](Strand& strand, Request& again) {
       again.verb = Verb::recall;

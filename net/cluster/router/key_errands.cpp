@@ -14,26 +14,26 @@ class KeyErrand final : public Errand {
   KeyErrand(Order& order, bool is_awaited) : Errand(order), is_awaited_(is_awaited) {}
 
   void advance() override {
-    const Route& route = current_route();
-    if (!is_unpacked() && &route == request().route) {
+    const RoutePointer& route = current_route();
+    if (!is_unpacked() && route == request().route) {
       if (!parts_.empty()) return;
       if (Contact* const contact = board().contact(leg().node)) {
         Request whole = request();
         whole.epoch = leg().epoch;
-        parts_.push_back({contact, leg().partitions, &route, whole.epoch});
+        parts_.push_back({contact, leg().partitions, route, whole.epoch});
         return send(*contact, whole);
       }
     }
     unpack();
     for (Part& part : parts_)
-      take_back(part, moved_between(*std::exchange(part.route, &route), route, part.partitions));
+      take_back(part, moved_between(*std::exchange(part.route, route), *route, part.partitions));
     std::erase_if(parts_, [](const Part& part) { return part.partitions.none(); });
-    for (const Route::Leg& to : route.legs) {
+    for (const Route::Leg& to : route->legs) {
       const PartitionSet partitions = unsent_ & to.partitions;
       Contact* const contact = partitions.any() ? board().contact(to.node) : nullptr;
       if (contact == nullptr) continue;
       unsent_ &= ~partitions;
-      parts_.push_back({contact, partitions, &route, to.epoch});
+      parts_.push_back({contact, partitions, route, to.epoch});
       Request some = request();
       some.epoch = to.epoch;
       some.set_partitions(partitions);
@@ -100,7 +100,7 @@ class KeyErrand final : public Errand {
   struct Part {
     Contact* contact;
     PartitionSet partitions;
-    const Route* route;
+    RoutePointer route;
     engine::Epoch epoch;
     bool has_arrived = false;
   };
@@ -168,14 +168,14 @@ class CommitErrand final : public Errand {
 
   void advance() override {
     const PartitionSet home = PartitionSet().set(home_);
-    const Route& route = current_route();
-    if (contact_ != nullptr && moved_between(*route_, route, home).none()) return;
+    const RoutePointer& route = current_route();
+    if (contact_ != nullptr && moved_between(*route_, *route, home).none()) return;
     contact_ = nullptr;
     // It goes to one shard and writes on others, where it could overtake what is on its way.
     is_held_ = !was_sent() && board().has_writes_before(request().number);
-    const Route::Leg& to = route.legs[route.shards[home_]];
+    const Route::Leg& to = route->legs[route->shards[home_]];
     if (is_held_ || (contact_ = board().contact(to.node)) == nullptr) return;
-    route_ = &route;
+    route_ = route;
     is_refused_ = false;
     Request commit = request();
     commit.epoch = epoch_ = to.epoch;
@@ -199,7 +199,7 @@ class CommitErrand final : public Errand {
  private:
   engine::PartitionId home_;
   Contact* contact_ = nullptr;
-  const Route* route_ = nullptr;
+  RoutePointer route_;
   engine::Epoch epoch_ = 0;
   bool is_held_ = false;
   bool is_refused_ = false;

@@ -48,7 +48,7 @@ class Router final : Switchboard {
   };
   using Errands = std::map<std::uint64_t, Entry>;
 
-  const Route& route(std::string_view group) override { return routes_.peek(group); }
+  const RoutePointer& route(std::string_view group) override { return routes_.peek(group); }
   Contact* contact(const NodeName& node) override;
   Contact* home(bool may_be_another) override;
   Contact* holder() override;

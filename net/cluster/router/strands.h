@@ -14,7 +14,7 @@ class StrandedErrand : public Errand {
   struct Strand {
     Contact* contact;
     engine::PartitionSet partitions;
-    const Route* route;
+    RoutePointer route;
     std::uint64_t number;
     /// It waits for a table that says where its partitions are.
     bool is_refused = false;
@@ -29,11 +29,11 @@ class StrandedErrand : public Errand {
   /// `prepare` is given it and its request.
   template <class Prepare>
   void spin(Prepare prepare) {
-    const Route& route = current_route();
+    const RoutePointer& route = current_route();
     unravel([&](const Strand& strand) {
-      return strand.is_refused && moved_between(*strand.route, route, strand.partitions).any();
+      return strand.is_refused && moved_between(*strand.route, *route, strand.partitions).any();
     });
-    for (const Route::Leg& to : route.legs) {
+    for (const Route::Leg& to : route->legs) {
       const engine::PartitionSet partitions = loose & to.partitions;
       Contact* const contact = partitions.any() ? board().contact(to.node) : nullptr;
       if (contact == nullptr) continue;
@@ -42,7 +42,7 @@ class StrandedErrand : public Errand {
       again.number = board().alias(again.number);
       again.epoch = to.epoch;
       again.set_partitions(partitions);
-      prepare(strands.emplace_back(Strand{contact, partitions, &route, again.number}), again);
+      prepare(strands.emplace_back(Strand{contact, partitions, route, again.number}), again);
     }
   }
 
