@@ -15,11 +15,14 @@ EventKind kind_of_removal(engine::EffectKind kind) {
 
 Feed::Feed(Followers& followers, const PredicatePointer& predicate, const Share& share,
            TimeScope scope, bool conflate, std::function<void()> on_news)
-    : store_(followers.store()), space_(followers.space()), on_news_(std::move(on_news)) {
+    : store_(followers.store()),
+      space_(followers.space()),
+      predicate_(predicate),
+      on_news_(std::move(on_news)) {
   if (conflate) conflated_ = std::make_unique<ConflatedQueue>();
   if (!share.partitions.all())
     partitions_ = std::make_unique<engine::PartitionSet>(share.partitions);
-  if (!share.bookmarks.empty()) replay(*predicate, share.bookmarks);
+  if (!share.bookmarks.empty()) replay(share.bookmarks);
   if (scope != TimeScope::snapshot) subscription_ = followers.subscribe(predicate, *this);
   if (scope == TimeScope::new_entries || synced_) return;
   start_ = followers.now();
@@ -28,7 +31,7 @@ Feed::Feed(Followers& followers, const PredicatePointer& predicate, const Share&
       [this](const auto& stored, const auto& extras) { add_initial(stored, extras); });
 }
 
-void Feed::replay(const engine::Predicate& predicate, std::span<const Version> since) {
+void Feed::replay(std::span<const Version> since) {
   std::vector<engine::ValueChange> missed;
   engine::for_each_partition(
       partitions_ ? *partitions_ : engine::all_partitions, [&](engine::PartitionId one) {
@@ -37,8 +40,8 @@ void Feed::replay(const engine::Predicate& predicate, std::span<const Version> s
       });
   std::ranges::stable_sort(missed, {}, &engine::ValueChange::version);
   for (const engine::ValueChange& change : missed) {
-    const bool before = change.before && predicate.matches(change.before);
-    const bool after = change.after && predicate.matches(change.after);
+    const bool before = change.before && predicate_->matches(change.before);
+    const bool after = change.after && predicate_->matches(change.after);
     if (before || after) add(change, before, after);
   }
   synced_ = true;
@@ -55,6 +58,7 @@ void Feed::stop() {
 
 Version Feed::position() const {
   if (!synced_ || failure_ || (conflated_ && !conflated_->empty())) return 0;
+  if (changes_.empty() && has_unjudged()) return unjudged_.front().change.version - 1;
   if (changes_.empty()) return stopped_at_.value_or(store_.version());
   engine::Reader next(changes_.front());
   return EventRecord::read(next).entry.version - 1;
@@ -96,7 +100,36 @@ void Feed::on_change(const engine::Transition& transition, const FilterIndex::Ma
     failure_ = std::make_unique<Error>(*match.failure);
     return;
   }
-  add(engine::ValueChange::of(transition, space_.table()), match.before, match.after);
+  const auto change = engine::ValueChange::of(transition, space_.table());
+  match.is_open || has_unjudged() ? put_off(change, match) : add(change, match.before, match.after);
+}
+
+void Feed::put_off(const engine::ValueChange& change, const FilterIndex::Match& match) {
+  const auto keep = [](engine::Row& row, std::string& room) {
+    if (row) row = engine::Row((room = row.bytes()).data());
+  };
+  Unjudged& kept = unjudged_.emplace_back(Unjudged{change, match, {}, {}});
+  keep(kept.change.before, kept.before);
+  keep(kept.change.after, kept.after);
+  unjudged_bytes_ += kept.bytes();
+}
+
+void Feed::judge_next() {
+  const Unjudged& next = unjudged_.front();
+  const auto matches = [&](bool may_match, engine::Row row) {
+    return may_match && (!next.match.is_open || predicate_->matches(row));
+  };
+  try {
+    const bool before = matches(next.match.before, next.change.before);
+    const bool after = matches(next.match.after, next.change.after);
+    if (before || after) add(next.change, before, after);
+    unjudged_bytes_ -= next.bytes();
+    unjudged_.pop_front();
+  } catch (const Error& error) {
+    failure_ = std::make_unique<Error>(error);
+    unjudged_.clear();
+    unjudged_bytes_ = 0;
+  }
 }
 
 void Feed::add(const engine::ValueChange& change, bool matched_before, bool matches_after) {
@@ -124,12 +157,16 @@ std::optional<Feed::Page> Feed::pop() {
     if (synced_) snapshot_.reset();
     return page;
   }
+  // A position can't lie between two changes of one version.
+  if (has_unjudged() && unjudged_.front().change.version == last_added_) return std::nullopt;
   if (!changes_.empty()) return Page{changes_.pop()};
   if (conflated_ && !conflated_->empty()) return Page{conflated_->pop()};
-  if (failure_) throw Error(*failure_);
+  if (failure_ && !has_unjudged()) throw Error(*failure_);
   return std::nullopt;
 }
 
-std::size_t Feed::backlog_bytes() const { return handed_over_bytes_ + pending_bytes(); }
+std::size_t Feed::backlog_bytes() const {
+  return handed_over_bytes_ + (snapshot_ ? snapshot_->held_bytes() : 0) + pending_bytes();
+}
 
 }  // namespace tuplegrid::browser

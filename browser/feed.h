@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "browser/conflated_queue.h"
 #include "browser/page_queue.h"
@@ -30,6 +32,11 @@ class Feed final : Subscriber {
   void step();
   void pause();
 
+  /// Changes that a costly filter couldn't judge during their writes wait here, with all after
+  /// them.
+  bool has_unjudged() const { return !unjudged_.empty(); }
+  void judge_next();
+
   /// The next page, if there is one to send. Throws `filter_failed`.
   std::optional<Page> pop();
 
@@ -47,20 +54,32 @@ class Feed final : Subscriber {
 
   /// How much of the changes waits to be sent.
   std::size_t pending_bytes() const {
-    return changes_.bytes() + (conflated_ ? conflated_->bytes() : 0);
+    return changes_.bytes() + unjudged_bytes_ + (conflated_ ? conflated_->bytes() : 0);
   }
 
   /// How much waits because the listener is behind.
   std::size_t backlog_bytes() const;
 
  private:
+  /// A ValueChange that owns its rows.
+  struct Unjudged {
+    engine::ValueChange change;
+    FilterIndex::Match match;
+    std::string before;
+    std::string after;
+
+    std::size_t bytes() const { return sizeof(Unjudged) + before.size() + after.size(); }
+  };
+
   void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
   void add(const engine::ValueChange& change, bool matched_before, bool matches_after);
-  void replay(const engine::Predicate& predicate, std::span<const Version> since);
+  void put_off(const engine::ValueChange& change, const FilterIndex::Match& match);
+  void replay(std::span<const Version> since);
   void add_initial(const engine::Stored& stored, const engine::Extras& extras);
 
   const engine::Store& store_;
   const engine::SpaceStore& space_;
+  PredicatePointer predicate_;
   /// Null for all of them.
   std::unique_ptr<engine::PartitionSet> partitions_;
   Version last_added_ = 0;
@@ -68,6 +87,8 @@ class Feed final : Subscriber {
   /// What had expired by then is not among the initial values, so its end is no news.
   engine::Time start_{};
   std::function<void()> on_news_;
+  std::list<Unjudged> unjudged_;
+  std::size_t unjudged_bytes_ = 0;
   PageQueue changes_;
   std::unique_ptr<ConflatedQueue> conflated_;
   bool synced_ = false;

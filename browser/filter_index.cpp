@@ -37,6 +37,7 @@ struct FilterIndex::SharedFilter {
     bool after_known = false;
     bool before = false;
     bool after = false;
+    bool is_open = false;
     const Error* failure = nullptr;
   };
 
@@ -109,7 +110,8 @@ void FilterIndex::find(Row before, Row after, std::vector<Match>& matches) {
     const SharedFilter::Verdict verdict = std::exchange(filter->verdict, {});
     if (!verdict.before && !verdict.after && verdict.failure == nullptr) continue;
     for (Subscriber* subscriber : filter->subscribers) {
-      matches.push_back({subscriber, verdict.before, verdict.after, verdict.failure});
+      matches.push_back(
+          {subscriber, verdict.before, verdict.after, verdict.failure, verdict.is_open});
     }
   }
   reached_.clear();
@@ -155,7 +157,10 @@ void FilterIndex::check(const FiledBox& filed, Row before, Row after) {
 /// For a row that one of the filter's boxes holds.
 bool FilterIndex::evaluate(SharedFilter& filter, Row row) {
   try {
-    return filter.predicate->exact() || filter.predicate->matches(row);
+    if (filter.predicate->exact()) return true;
+    const std::optional<bool> matches = filter.predicate->matches_if_quick(row);
+    filter.verdict.is_open |= !matches;
+    return matches.value_or(true);
   } catch (const Error& error) {
     filter.verdict.failure = &failures_.emplace_front(error);
     return false;

@@ -49,6 +49,9 @@ class FilterIndex {
     bool after;   ///< The new row matches.
     /// Set if the filter failed on either row. It lasts until the next `find`.
     const Error* failure;
+    /// The filter is too costly to run during a write, so the two above only say what may match.
+    /// The subscriber must ask the predicate later, in its own time.
+    bool is_open = false;
   };
 
   FilterIndex();

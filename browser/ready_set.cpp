@@ -9,6 +9,8 @@ ReadySet::ReadySet(Followers& followers, const PredicatePointer& predicate, cons
       kind_(kind),
       scope_(scope),
       on_news_(std::move(on_news)),
+      predicate_(predicate),
+      space_(followers.space()),
       store_(followers.store()),
       partitions_(share.partitions),
       bounds_(share.bookmarks.begin(), share.bookmarks.end()),
@@ -24,6 +26,14 @@ ReadySet::ReadySet(Followers& followers, const PredicatePointer& predicate, cons
 
 void ReadySet::fill_step() {
   try {
+    if (!fill_) {
+      const engine::RowId id = *unjudged_.begin();
+      unjudged_.erase(unjudged_.begin());
+      const engine::Table& table = space_.table();
+      const engine::Stored* const stored = id < table.end() ? table.at(id) : nullptr;
+      if (stored != nullptr && predicate_->matches(stored->row())) offer(*stored);
+      return;
+    }
     for (const engine::Stored* stored : fill_->step()) offer(*stored);
     if (fill_->done()) fill_.reset();
   } catch (const Error& error) {
@@ -35,6 +45,7 @@ void ReadySet::fail(const Error& error) {
   if (failure_) return;
   failure_ = error;
   fill_.reset();
+  unjudged_.clear();
   keys_.clear();
   on_news_();
 }
@@ -52,13 +63,18 @@ bool ReadySet::in_scope(const engine::Stored& stored) const {
   return stored.order <= bound && !returned_.contains(stored.order);
 }
 
+bool ReadySet::could_have(const engine::Stored& stored) const {
+  return (stored.is_available() || kind_ == BrowserKind::get) && in_scope(stored);
+}
+
 void ReadySet::offer(const engine::Stored& stored) {
-  if ((!stored.is_available() && kind_ != BrowserKind::get) || !in_scope(stored)) return;
+  if (!could_have(stored)) return;
   keys_.insert(keys_.end(), rank_of(stored));
   on_news_();
 }
 
 void ReadySet::erase(const engine::Stored& stored) {
+  if (!unjudged_.empty()) unjudged_.erase(stored.id);
   if (keys_.empty()) return;
   if (keys_.begin()->id() == stored.id) {
     keys_.erase(keys_.begin());
@@ -74,7 +90,11 @@ void ReadySet::on_change(const engine::Transition& transition, const FilterIndex
   if (transition.kind == engine::EffectKind::seed && scope_ != TimeScope::all) return;
   if (match.failure != nullptr) return fail(*match.failure);
   if (match.before) erase(*transition.before);
-  if (match.after) offer(*transition.after);
+  if (!match.after) return;
+  if (!match.is_open) return offer(*transition.after);
+  if (!could_have(*transition.after)) return;
+  unjudged_.insert(transition.after->id);
+  on_news_();
 }
 
 engine::RowId ReadySet::next() const {

@@ -23,8 +23,9 @@ class ReadySet final : Subscriber {
  public:
   using Keys = absl::btree_set<engine::SortKey>;
 
-  /// `on_news` is called when an entry is added or the filter fails, perhaps during a write. The
-  /// share's bookmarks are what `start` gave, or later versions up to which all was returned.
+  /// `on_news` is called when an entry is added or is to be judged, or the filter fails, perhaps
+  /// during a write. The share's bookmarks are what `start` gave, or later versions up to which all
+  /// was returned.
   ReadySet(Followers& followers, const PredicatePointer& predicate, const Share& share,
            std::vector<engine::OrderTerm> order, BrowserKind kind, TimeScope scope,
            std::function<void()> on_news);
@@ -32,8 +33,9 @@ class ReadySet final : Subscriber {
   /// SNAPSHOT: the stamp of the youngest entry in scope. Otherwise the last version out of scope.
   std::uint64_t start() const { return bounds_[0]; }
 
-  /// Until it is filled, the set may lack entries.
-  bool filled() const { return !fill_; }
+  /// Unless it is filled, the set may lack entries. A write that a costly filter has yet to judge
+  /// makes it unfilled again.
+  bool filled() const { return !fill_ && unjudged_.empty(); }
   void fill_step();
 
   const std::optional<Error>& failure() const { return failure_; }
@@ -50,6 +52,7 @@ class ReadySet final : Subscriber {
  private:
   void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
   bool in_scope(const engine::Stored& stored) const;
+  bool could_have(const engine::Stored& stored) const;
   void offer(const engine::Stored& stored);
   void erase(const engine::Stored& stored);
   engine::SortKey rank_of(const engine::Stored& stored);
@@ -61,6 +64,9 @@ class ReadySet final : Subscriber {
   Keys keys_;
   std::optional<Error> failure_;
   std::unique_ptr<engine::Scan> fill_;
+  absl::btree_set<engine::RowId> unjudged_;
+  PredicatePointer predicate_;
+  const engine::SpaceStore& space_;
   const engine::Store& store_;
   engine::PartitionSet partitions_;
   /// One `start` for all partitions, or one for each.

@@ -1,5 +1,7 @@
 #include "browser/snapshot.h"
 
+#include <cstring>
+
 namespace tuplegrid::browser {
 
 Snapshot::Snapshot(Followers& followers, PredicatePointer predicate,
@@ -11,6 +13,12 @@ Snapshot::Snapshot(Followers& followers, PredicatePointer predicate,
 
 void Snapshot::step() {
   if (failure_) throw Error(*failure_);
+  if (!unjudged_.empty()) {
+    const engine::Stored& stored = unjudged_.front().stored.front();
+    if (predicate_->matches(stored.row())) receiver_(stored, unjudged_.front().extras);
+    held_bytes_ -= stored.size();
+    return unjudged_.pop_front();
+  }
   const engine::Table& table = followers_.space().table();
   for (const engine::Stored* stored : scan_.step()) receiver_(*stored, table.extras(*stored));
   if (scan_.done()) subscription_.reset();
@@ -33,13 +41,14 @@ void Snapshot::on_change(const engine::Transition& transition, const FilterIndex
   if (!transition.changes_value() || before == nullptr ||
       !scan_.owes(*before, transition.extras_before))
     return;
-  try {
-    // A failure may be the new row's, which is none of this snapshot's concern.
-    if (match.failure != nullptr ? predicate_->matches(before->row()) : match.before) {
-      receiver_(*before, transition.extras_before);
-    }
-  } catch (const Error& error) {
-    failure_ = error;
+  // A failure may be the new row's, which is none of this snapshot's concern.
+  if (match.failure != nullptr || (match.is_open && match.before)) {
+    std::vector<engine::Stored> copy(before->size() / sizeof *before + 1);
+    std::memcpy(static_cast<void*>(copy.data()), before, before->size());
+    unjudged_.push_back({std::move(copy), transition.extras_before});
+    held_bytes_ += before->size();
+  } else if (match.before) {
+    receiver_(*before, transition.extras_before);
   }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
+#include <vector>
 
 #include "browser/followers.h"
 #include "engine/scan.h"
@@ -17,7 +19,10 @@ class Snapshot final : Subscriber {
   Snapshot(Followers& followers, PredicatePointer predicate, const engine::PartitionSet& partitions,
            engine::Time now, Receiver receiver);
 
-  bool done() const { return scan_.done() && !failure_; }
+  bool done() const { return scan_.done() && unjudged_.empty() && !failure_; }
+
+  /// What it holds of old values that a costly filter has yet to judge.
+  std::size_t held_bytes() const { return held_bytes_; }
 
   /// Throws `filter_failed`.
   void step();
@@ -29,6 +34,12 @@ class Snapshot final : Subscriber {
   void pause();
 
  private:
+  struct OldValue {
+    /// A Stored with its row, in units that keep it aligned.
+    std::vector<engine::Stored> stored;
+    engine::Extras extras;
+  };
+
   void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
 
   Followers& followers_;
@@ -36,6 +47,8 @@ class Snapshot final : Subscriber {
   Receiver receiver_;
   engine::Scan scan_;
   std::optional<Subscription> subscription_;
+  std::list<OldValue> unjudged_;
+  std::size_t held_bytes_ = 0;
   std::optional<Error> failure_;
 };
 

@@ -9,6 +9,7 @@ namespace tuplegrid::engine {
 namespace {
 
 constexpr std::size_t step_bytes = std::size_t{256} << 10;
+constexpr std::size_t step_allowance = 500'000;
 
 }  // namespace
 
@@ -52,10 +53,25 @@ void Scan::gather_rows() {
     if (stored == nullptr) continue;
     found_.push_back(stored);
     rows_.push_back(stored->row());
-    if (table.has_large_rows_near(id) && (bytes += stored->size()) >= step_bytes) {
+    if (found_.size() == stride_ ||
+        (table.has_large_rows_near(id) && (bytes += stored->size()) >= step_bytes)) {
       position_ = id + 1;
       return;
     }
+  }
+}
+
+void Scan::judge_rows() {
+  if (rows_.empty()) return;
+  Allowance allowance(step_allowance);
+  if (predicate_->select(rows_, matching_, allowance)) {
+    const std::size_t spent = step_allowance - allowance.left();
+    stride_ = std::max<std::size_t>(rows_.size() * step_allowance / (2 * spent + 1), 1);
+  } else if (rows_.size() > 1) {
+    stride_ = std::max<std::size_t>(rows_.size() / 8, 1);
+    position_ = found_.front()->id;
+  } else if (predicate_->matches(rows_.front())) {
+    matching_.push_back(0);
   }
 }
 
@@ -68,7 +84,7 @@ std::span<const Stored* const> Scan::step() {
   if (done()) return {};
   choose_ids();
   gather_rows();
-  predicate_->select(rows_, matching_);
+  judge_rows();
 
   std::size_t kept = 0;
   constexpr std::size_t lookahead = 16;

@@ -22,7 +22,8 @@ class Scan {
 
   bool done() const { return position_ >= end_; }
 
-  /// Some more matching rows, perhaps none. Throws `filter_failed`.
+  /// Some more matching rows, perhaps none. It takes well under a millisecond, or judges one row.
+  /// Throws `filter_failed`.
   std::span<const Stored* const> step();
 
   bool owes(const Stored& stored, const Extras& extras) const {
@@ -33,6 +34,7 @@ class Scan {
  private:
   void choose_ids();
   void gather_rows();
+  void judge_rows();
 
   SpaceStore& space_;
   std::shared_ptr<const Predicate> predicate_;
@@ -41,6 +43,8 @@ class Scan {
   std::optional<std::vector<RowId>> candidates_;
   RowId position_ = 0;
   RowId end_;
+  /// How many rows the filter is expected to get through in a step.
+  std::size_t stride_ = Table::chunk_rows;
 
   std::vector<RowId> ids_;
   std::vector<const Stored*> found_;

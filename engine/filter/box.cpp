@@ -184,6 +184,12 @@ bool any_contains(std::span<const Box> boxes, Row row) {
   return false;
 }
 
+std::size_t steps_to_search(std::span<const Box> boxes) {
+  std::size_t steps = 0;
+  for (const Box& box : boxes) steps += 4 * (box.constraints.size() + 1);
+  return steps;
+}
+
 Positions keep_inside(std::span<const Box> boxes, const Row* rows, Positions positions) {
   if (boxes.empty()) return {};
   if (boxes.size() > 1) {

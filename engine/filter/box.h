@@ -73,6 +73,9 @@ using Positions = std::span<std::uint32_t>;
 
 bool any_contains(std::span<const Box> boxes, Row row);
 
+/// What `any_contains` may cost. See Allowance.
+std::size_t steps_to_search(std::span<const Box> boxes);
+
 /// Keeps the rows that lie in any of the boxes.
 Positions keep_inside(std::span<const Box> boxes, const Row* rows, Positions positions);
 

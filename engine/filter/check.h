@@ -17,7 +17,6 @@ struct Check {
   };
   struct InSqlite {
     Expression condition;
-    std::size_t max_string_bytes = 0;
   };
   struct AllOf {
     std::vector<Check> checks;
@@ -27,8 +26,11 @@ struct Check {
   };
 
   /// Both throw `filter_failed`.
-  bool passes(Row row) const;
-  Positions keep_passing(const Row* rows, Positions positions) const;
+  bool passes(Row row, Allowance& allowance) const;
+  Positions keep_passing(const Row* rows, Positions positions, Allowance& allowance) const;
+
+  /// What a row may cost, besides the work on its text.
+  std::size_t steps_a_row() const;
 
   std::variant<Inside, InSqlite, AllOf, AnyOf> step;
 };

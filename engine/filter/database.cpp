@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <climits>
+#include <deque>
 #include <new>
 
 #include "engine/filter/functions.h"
@@ -19,6 +19,29 @@ constexpr const char* part_tag = "tuplegrid part";
 void call_function(sqlite3_context* context, int count, sqlite3_value** values);
 void call_matcher(sqlite3_context* context, int count, sqlite3_value** values);
 void call_part(sqlite3_context* context, int count, sqlite3_value** values);
+void concatenate(sqlite3_context* context, int count, sqlite3_value** values);
+
+/// What SQLite hands to a function as its user data.
+struct Callee {
+  const VirtualTable* table;
+  const Function* function;
+};
+
+// SQLite compares each constant with all that came before it, to compute equal ones once, which
+// takes quadratic time. It passes over those that call a function, and this one costs nothing.
+std::string with_constants_apart(std::string_view sql) {
+  constexpr std::size_t most_compared = 32;
+  std::string apart;
+  std::size_t constants = 0;
+  for (const char byte : sql) {
+    if (byte == '?' && ++constants > most_compared) {
+      apart += "ifnull(?,NULL)";
+    } else {
+      apart += byte;
+    }
+  }
+  return apart;
+}
 
 }  // namespace
 
@@ -35,36 +58,39 @@ class Connection {
     check(sqlite3_exec(handle(), "PRAGMA temp_store = MEMORY", nullptr, nullptr, nullptr));
     check(table_.attach(handle(), schema));
     for (const Function& function : functions()) {
-      define(function.name, function.arity, SQLITE_DETERMINISTIC, &function, call_function);
+      define(function.name, function.arity, function.folds ? SQLITE_DETERMINISTIC : 0, &function,
+             call_function);
     }
     define("test", 2, SQLITE_DETERMINISTIC, nullptr, call_matcher);
+    define("concatenate", -1, SQLITE_DETERMINISTIC, nullptr, concatenate);
     define("part", 1, 0, nullptr, call_part);
   }
 
   sqlite3* handle() const { return handle_.get(); }
   VirtualTable& table() { return table_; }
 
-  void limit_strings(std::size_t bytes) {
-    sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, static_cast<int>(bytes));
-  }
-
   void check(int status) const {
     if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
     if (status == SQLITE_NOMEM) throw std::bad_alloc();
-    if (status != SQLITE_TOOBIG) throw Error(ErrorCode::filter_failed, sqlite3_errmsg(handle()));
-    throw Error(ErrorCode::filter_failed,
-                fmt::format("a string is longer than the {} bytes that this filter can handle",
-                            sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, -1)));
+    throw Error(ErrorCode::filter_failed, sqlite3_errmsg(handle()));
+  }
+
+  /// For the status of a step.
+  void check_step(int status) const {
+    if (table_.allowance->is_overdrawn()) Allowance::fail();
+    check(status);
   }
 
  private:
   void define(const char* name, int arity, int flags, const Function* function,
               void (*call)(sqlite3_context*, int, sqlite3_value**)) {
     check(sqlite3_create_function(handle(), name, arity, SQLITE_UTF8 | flags,
-                                  const_cast<Function*>(function), call, nullptr, nullptr));
+                                  &callees_.emplace_back(Callee{&table_, function}), call, nullptr,
+                                  nullptr));
   }
 
   VirtualTable table_{};
+  std::deque<Callee> callees_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
 };
 
@@ -74,15 +100,16 @@ class Statement {
   using Run = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
   Statement(std::shared_ptr<Connection> connection, const std::string& sql)
-      : connection_(std::move(connection)) {
-    connection_->limit_strings(INT_MAX);
+      : connection_(std::move(connection)), sql_bytes_(sql.size()) {
     sqlite3_stmt* prepared = nullptr;
-    connection_->check(
-        sqlite3_prepare_v2(connection_->handle(), sql.c_str(), -1, &prepared, nullptr));
+    connection_->check(sqlite3_prepare_v2(connection_->handle(), with_constants_apart(sql).c_str(),
+                                          -1, &prepared, nullptr));
     handle_.reset(prepared);
   }
 
   Connection& connection() const { return *connection_; }
+
+  std::size_t sql_bytes() const { return sql_bytes_; }
 
   /// Binds the arguments, which must outlive the run.
   Run start(const std::vector<Argument>& arguments) {
@@ -124,17 +151,29 @@ class Statement {
   }
 
   std::shared_ptr<Connection> connection_;
+  std::size_t sql_bytes_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_{nullptr, sqlite3_finalize};
 };
 
 namespace {
 
+std::size_t length_of(ValueView value) {
+  return has_bytes(value.type()) ? value.bytes().size() : 0;
+}
+
+const Callee& callee_of(sqlite3_context* context) {
+  return *static_cast<const Callee*>(sqlite3_user_data(context));
+}
+
 // No exception may pass through SQLite's frames.
 template <class Evaluate>
 void give_result(sqlite3_context* context, Evaluate evaluate) {
   try {
-    const int limit = sqlite3_limit(sqlite3_context_db_handle(context), SQLITE_LIMIT_LENGTH, -1);
-    set_result(context, evaluate(static_cast<std::size_t>(limit)), SQLITE_TRANSIENT);
+    constexpr std::size_t steps_a_call = 40;
+    Allowance& allowance = *callee_of(context).table->allowance;
+    const Value result = evaluate(allowance);
+    allowance.spend(steps_a_call + length_of(result));
+    set_result(context, result, SQLITE_TRANSIENT);
   } catch (const std::bad_alloc&) {
     sqlite3_result_error_nomem(context);
   } catch (const std::exception& error) {
@@ -145,26 +184,46 @@ void give_result(sqlite3_context* context, Evaluate evaluate) {
 void call_function(sqlite3_context* context, int count, sqlite3_value** values) {
   std::array<ValueView, max_arity> room;
   const auto arguments = std::span(room).first(static_cast<std::size_t>(count));
+  std::size_t bytes = 0;
   for (ValueView& argument : arguments) {
     argument = view_of(*values++);
     if (argument.is_null()) return;
+    bytes += length_of(argument);
   }
-  const auto* const function = static_cast<const Function*>(sqlite3_user_data(context));
-  give_result(context,
-              [&](std::size_t max_bytes) { return function->evaluate({arguments, max_bytes}); });
+  const Function& function = *callee_of(context).function;
+  give_result(context, [&](Allowance& allowance) {
+    allowance.spend(function.steps_a_byte * bytes);
+    return function.evaluate({arguments, allowance});
+  });
+}
+
+// SQLite's || would copy a chain's start again for each piece, and count nothing.
+void concatenate(sqlite3_context* context, int count, sqlite3_value** values) {
+  give_result(context, [&](Allowance& allowance) -> Value {
+    std::string joined;
+    for (sqlite3_value* const value : std::span(values, static_cast<std::size_t>(count))) {
+      if (sqlite3_value_type(value) == SQLITE_NULL) return {};
+      // This spells a number.
+      const auto* const piece = static_cast<const char*>(sqlite3_value_blob(value));
+      const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
+      allowance.spend(size);
+      joined.append(piece, size);
+    }
+    return joined;
+  });
 }
 
 void call_matcher(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
   const auto* const matcher = static_cast<Matcher*>(sqlite3_value_pointer(values[0], matcher_tag));
   give_result(context,
-              [&](std::size_t max_bytes) { return matcher->test(view_of(values[1]), max_bytes); });
+              [&](Allowance& allowance) { return matcher->test(view_of(values[1]), allowance); });
 }
 
 void call_part(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
   const auto* const part = static_cast<Expression*>(sqlite3_value_pointer(values[0], part_tag));
-  give_result(context, [&](std::size_t /*max_bytes*/) {
+  give_result(context, [&](Allowance& /*allowance*/) {
     const Statement::Run run = part->statement->start(part->arguments);
-    part->statement->connection().check(sqlite3_step(run.get()));
+    part->statement->connection().check_step(sqlite3_step(run.get()));
     return Value(view_of(sqlite3_column_value(run.get(), 0)));
   });
 }
@@ -173,18 +232,15 @@ void call_part(sqlite3_context* context, int /*count*/, sqlite3_value** values) 
 
 Database::Database(const Schema& schema) : connection_(std::make_shared<Connection>(schema)) {}
 
-Probe Database::probe(const Expression& condition, std::size_t max_string_bytes) {
+Probe Database::probe(const Expression& condition, Allowance& allowance) {
   prepare_parts(condition);
   const auto statement = statement_for(fmt::format("SELECT 1 FROM t WHERE {}", condition.sql));
   Probe probe;
-  connection_->table().start_probe(probe);
-  // A constant that is only compared may be of any length, so the limit is set after binding.
-  connection_->limit_strings(INT_MAX);
+  connection_->table().start_probe(probe, allowance);
   const Statement::Run run = statement->start(condition.arguments);
-  connection_->limit_strings(max_string_bytes);
   const int status = sqlite3_step(run.get());
   if (probe.outcome == Probe::Outcome::partial) return probe;
-  connection_->check(status);
+  connection_->check_step(status);
   if (status == SQLITE_ROW) probe.outcome = Probe::Outcome::exact;
   return probe;
 }
@@ -219,14 +275,25 @@ std::shared_ptr<Statement> Database::statement_for(std::string sql) {
   return statement;
 }
 
-Positions keep_matching(const Expression& condition, std::size_t max_string_bytes, const Row* rows,
-                        Positions positions) {
+Positions keep_matching(const Expression& condition, const Row* rows, Positions positions,
+                        Allowance& allowance) {
   Connection& connection = condition.statement->connection();
-  connection.table().start_scan(rows, positions);
-  connection.limit_strings(max_string_bytes);
+  connection.table().start_scan(rows, positions, allowance);
   const Statement::Run run = condition.statement->start(condition.arguments);
-  connection.check(sqlite3_step(run.get()));
+  connection.check_step(sqlite3_step(run.get()));
   return {positions.data(), connection.table().kept};
+}
+
+std::size_t steps_to_run(const Expression& expression) {
+  std::size_t steps = 2 * expression.statement->sql_bytes();
+  for (const Argument& argument : expression.arguments) {
+    if (const auto* part = std::get_if<std::shared_ptr<Expression>>(&argument)) {
+      steps += steps_to_run(**part);
+    } else if (const auto* constant = std::get_if<Value>(&argument)) {
+      steps += 10 + length_of(*constant) / 8;
+    }
+  }
+  return steps;
 }
 
 }  // namespace tuplegrid::engine

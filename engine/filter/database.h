@@ -20,7 +20,7 @@ class Database {
   explicit Database(const Schema& schema);
 
   /// Asks SQLite's planner what the condition demands of the columns.
-  Probe probe(const Expression& condition, std::size_t max_string_bytes);
+  Probe probe(const Expression& condition, Allowance& allowance);
 
   /// Readies the condition for `keep_matching`.
   void prepare(Expression& condition);
@@ -34,7 +34,10 @@ class Database {
 };
 
 /// Keeps the rows for which a prepared condition is TRUE.
-Positions keep_matching(const Expression& condition, std::size_t max_string_bytes, const Row* rows,
-                        Positions positions);
+Positions keep_matching(const Expression& condition, const Row* rows, Positions positions,
+                        Allowance& allowance);
+
+/// What a prepared expression may cost for a row, besides the work on its text.
+std::size_t steps_to_run(const Expression& expression);
 
 }  // namespace tuplegrid::engine

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "engine/filter/allowance.h"
 #include "tuplegrid/value.h"
 
 namespace tuplegrid::engine {
@@ -18,8 +18,8 @@ class Matcher {
  public:
   virtual ~Matcher() = default;
 
-  /// 1, 0 or NULL. Throws `filter_failed` if the value is too long for `max_bytes`.
-  virtual Value test(ValueView value, std::size_t max_bytes) const = 0;
+  /// 1, 0 or NULL. Throws `filter_failed`.
+  virtual Value test(ValueView value, Allowance& allowance) const = 0;
 };
 
 /// What a `?` stands for: a constant, the matcher of `test(?, x)`, or the expression of `part(?)`.

@@ -34,6 +34,7 @@ std::int64_t count_in(ValueView number) {
 
 template <bool to_upper>
 Value change_case(const Call& call) {
+  constexpr std::size_t steps_a_look_up = 16;
   std::string changed;
   for (std::string_view text = call.arguments[0].bytes(); !text.empty();) {
     const char first = text.front();
@@ -46,6 +47,7 @@ Value change_case(const Call& call) {
     } else if (to_upper && code == U'ß') {
       changed += "SS";
     } else {
+      call.allowance.spend(steps_a_look_up);
       std::array<utf8proc_uint8_t, 4> encoded{};
       code = to_upper ? utf8proc_toupper(code) : utf8proc_tolower(code);
       changed.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(code, encoded.data()));
@@ -68,7 +70,7 @@ Value position(const Call& call) {
 // A start below 1 lies before the text. SQLite would count it from the end.
 Value substring(const Call& call) {
   const auto& arguments = call.arguments;
-  if (!are_numbers({arguments.subspan(1)})) return {};
+  if (!are_numbers({arguments.subspan(1), call.allowance})) return {};
   const std::int64_t start = count_in(arguments[1]);
   const auto before = [](std::string_view text, std::int64_t place) {
     return first_characters(text, static_cast<std::size_t>(std::max<std::int64_t>(place - 1, 0)));
@@ -78,6 +80,7 @@ Value substring(const Call& call) {
     if (count_in(arguments[2]) < 0) fail("SUBSTRING was given a negative length");
     text = before(text, start + count_in(arguments[2]));
   }
+  call.allowance.spend(text.size());
   return text.substr(before(text, start).size());
 }
 
@@ -90,6 +93,7 @@ Value trim_ends(const Call& call) {
     fail(fmt::format("TRIM takes at most {} characters to remove", most_characters));
   }
   const auto size_if_unwanted = [&](std::string_view character) {
+    call.allowance.spend(8 + unwanted.size());
     return unwanted.find(character) == std::string_view::npos ? 0 : character.size();
   };
   if (ends != TrimmedEnds::trailing) {
@@ -177,7 +181,7 @@ Value convert(const Call& call) {
 }
 
 Value matches_like(const Call& call) {
-  return like(call.arguments[1].bytes(), call.arguments[0].bytes(), call.max_bytes) ? 1 : 0;
+  return like(call.arguments[1].bytes(), call.arguments[0].bytes(), call.allowance) ? 1 : 0;
 }
 
 Value escaped(const Call& call) {
@@ -188,16 +192,24 @@ Value matches_regexp(const Call& call) {
   // A computed pattern is mostly the same for each row, and costs far more to compile than to test.
   struct Last {
     std::string pattern;
-    std::size_t max_bytes = 0;
+    std::size_t steps = 0;
     std::shared_ptr<const Matcher> regexp;
   };
   Last& last = per_thread<Last, Last>();
   const std::string_view pattern = call.arguments[1].bytes();
-  if (!last.regexp || last.pattern != pattern || last.max_bytes != call.max_bytes) {
-    last = {std::string(pattern), call.max_bytes, compile_regexp(pattern, call.max_bytes)};
+  if (last.regexp && last.pattern == pattern) {
+    // What a row costs must not depend on the rows before it.
+    call.allowance.spend(last.steps);
+  } else {
+    const std::size_t before = call.allowance.left();
+    auto regexp = compile_regexp(pattern, max_regexp_bytes, call.allowance);
+    last = {std::string(pattern), before - call.allowance.left(), std::move(regexp)};
   }
-  return last.regexp->test(call.arguments[0], call.max_bytes);
+  return last.regexp->test(call.arguments[0], call.allowance);
 }
+
+// Stands before what SQLite copies by itself, so that those bytes are counted too.
+Value counted(const Call& call) { return call.arguments[0]; }
 
 class ValueSet final : public Matcher {
  public:
@@ -207,7 +219,7 @@ class ValueSet final : public Matcher {
     std::ranges::sort(values_, is_before);
   }
 
-  Value test(ValueView value, std::size_t /*max_bytes*/) const override {
+  Value test(ValueView value, Allowance& /*allowance*/) const override {
     if (value.is_null()) return {};
     if (std::binary_search(values_.begin(), values_.end(), plainest(value), is_before)) return 1;
     return has_null_ ? Value() : Value(0);
@@ -230,24 +242,25 @@ class ValueSet final : public Matcher {
   bool has_null_ = false;
 };
 
-constexpr Function all_functions[] = {{"upper", 1, change_case<true>},
-                                      {"lower", 1, change_case<false>},
+constexpr Function all_functions[] = {{"upper", 1, change_case<true>, 2},
+                                      {"lower", 1, change_case<false>, 2},
                                       {"char_length", 1, char_length},
-                                      {"octet_length", 1, octet_length},
+                                      {"octet_length", 1, octet_length, 0},
                                       {"position", 2, position},
-                                      {"substring", 2, substring},
-                                      {"substring", 3, substring},
-                                      {"trim_ends", 3, trim_ends},
+                                      {"substring", 2, substring, 0},
+                                      {"substring", 3, substring, 0},
+                                      {"trim_ends", 3, trim_ends, 0},
                                       {"extract", 2, extract},
                                       {"mod", 2, modulo},
                                       {"round", 1, round_to},
                                       {"round", 2, round_to},
-                                      {"convert", 4, convert},
-                                      {"like", 2, matches_like},
-                                      {"json_document", 1, json_document},
-                                      {"json_step", 1, json_step},
-                                      {"escaped", 2, escaped},
-                                      {"matches_regexp", 2, matches_regexp}};
+                                      {"convert", 4, convert, 2},
+                                      {"like", 2, matches_like, 0},
+                                      {"json_document", 2, json_document, 0},
+                                      {"json_step", 1, json_step, 4},
+                                      {"escaped", 2, escaped, 4},
+                                      {"matches_regexp", 2, matches_regexp, 0},
+                                      {"counted", 1, counted, 0, false}};
 
 }  // namespace
 

@@ -15,8 +15,7 @@ namespace tuplegrid::engine {
 /// Shown values (see cast.h), none of them NULL.
 struct Call {
   std::span<const ValueView> arguments;
-  /// The longest string that the filter may handle.
-  std::size_t max_bytes = 0;
+  Allowance& allowance;
 };
 
 /// SQLite calls it by `name`, unless an argument is NULL, which is then the result.
@@ -25,6 +24,10 @@ struct Function {
   int arity;
   /// Throws `filter_failed`.
   Value (*evaluate)(const Call& call);
+  /// What each byte of its arguments costs, besides what it spends itself and its result's bytes.
+  std::size_t steps_a_byte = 1;
+  /// Whether SQLite may take a call on constants for a constant.
+  bool folds = true;
 };
 
 inline constexpr std::size_t max_arity = 4;

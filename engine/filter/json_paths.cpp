@@ -19,8 +19,10 @@ std::optional<std::string> respelt(std::string_view json) {
 
 Value json_document(const Call& call) {
   const ValueView document = call.arguments[0];
-  if (!has_bytes(document.type()) || document.bytes().find('\\') == std::string_view::npos)
-    return document;
+  if (!has_bytes(document.type())) return document;
+  const auto arrows = static_cast<std::size_t>(call.arguments[1].number());
+  call.allowance.spend((arrows + 2) * document.bytes().size());
+  if (document.bytes().find('\\') == std::string_view::npos) return document;
   // SQLite says what is wrong with text that isn't JSON.
   const std::optional<std::string> plain = respelt(document.bytes());
   return plain ? Value(*plain) : Value(document);

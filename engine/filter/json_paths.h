@@ -7,7 +7,8 @@
 
 namespace tuplegrid::engine {
 
-/// The document, with no escape that JSON doesn't need.
+/// The document, with no escape that JSON doesn't need. The second argument is the number of arrows
+/// that follow, which are paid for here.
 Value json_document(const Call& call);
 
 /// A name as the path to just that member. An index, or text that begins with `$`, stays as it is.

@@ -12,7 +12,6 @@ namespace tuplegrid::engine {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-constexpr std::size_t steps_a_byte = 4;
 
 // UTF-8 never has these bytes, so they can stand for the wildcards once those are escaped.
 constexpr char plain_percent = '\xFE';
@@ -36,14 +35,14 @@ char unmasked(char byte) {
 // place is as good as any later one, and nothing is ever tried again.
 class LikeSearch {
  public:
-  LikeSearch(std::string_view text, std::size_t max_steps) : rest_(text), steps_left_(max_steps) {}
+  LikeSearch(std::string_view text, Allowance& allowance) : rest_(text), allowance_(allowance) {}
 
   bool at_end() const { return rest_.empty(); }
 
   bool skip(std::string_view piece) {
     std::string_view text = rest_;
     for (const char wanted : piece) {
-      if (steps_left_-- == 0) fail_match("a LIKE pattern is too costly for text this long");
+      allowance_.spend(2);
       if (text.empty() || (wanted != '_' && unmasked(wanted) != text.front())) return false;
       text.remove_prefix(wanted == '_' ? first_characters(text, 1).size() : 1);
     }
@@ -56,6 +55,7 @@ class LikeSearch {
     const std::string_view lead(piece.begin(), std::ranges::find_if(piece, is_special));
     while (rest_.size() >= piece.size()) {
       const std::size_t start = find_part(rest_, lead);
+      allowance_.spend(std::min(start, rest_.size()) / 2 + (lead.empty() ? 0 : 16));
       if (start == npos) break;
       rest_.remove_prefix(start);
       if (skip(piece)) return true;
@@ -71,7 +71,7 @@ class LikeSearch {
 
  private:
   std::string_view rest_;
-  std::size_t steps_left_;
+  Allowance& allowance_;
 };
 
 class Regexp final : public Matcher {
@@ -79,21 +79,38 @@ class Regexp final : public Matcher {
   Regexp(std::string_view pattern, const RE2::Options& options)
       : compiled_(re2::StringPiece(pattern.data(), pattern.size()), options) {
     if (!compiled_.ok()) fail_match(fmt::format("bad REGEXP: {}", excerpt(compiled_.error())));
+    // A class such as \pL has a long program, of which each byte visits little.
+    width_ = pattern.find('{') == npos ? std::min(size(), pattern.size()) : size();
   }
 
-  Value test(ValueView value, std::size_t max_bytes) const override {
+  std::size_t size() const { return static_cast<std::size_t>(compiled_.ProgramSize()); }
+
+  Value test(ValueView value, Allowance& allowance) const override {
     if (value.is_null()) return {};
     const std::string_view text = value.bytes();
-    if (text.size() * static_cast<std::size_t>(compiled_.ProgramSize()) >
-        steps_a_byte * max_bytes) {
-      fail_match("a REGEXP is too costly for text this long");
-    }
+    // RE2 can't be stopped on its way, so its worst case is paid in advance.
+    allowance.spend(text.size() * width_);
     return RE2::PartialMatch(re2::StringPiece(text.data(), text.size()), compiled_) ? 1 : 0;
   }
 
  private:
   RE2 compiled_;
+  /// How many places in the pattern a match can be at, at once.
+  std::size_t width_ = 0;
 };
+
+// Unicode's classes, and ranges whose case is folded, are spelt out as a pattern is parsed.
+std::size_t steps_to_parse(std::string_view pattern) {
+  constexpr std::size_t steps_a_class = 200'000;
+  const bool may_fold = pattern.find("(?") != npos && pattern.find('i') != npos;
+  std::size_t steps = 2'000 + 100 * pattern.size();
+  for (std::size_t at = 1; at < pattern.size(); ++at) {
+    const bool is_named = pattern[at - 1] == '\\' && (pattern[at] == 'p' || pattern[at] == 'P');
+    const bool is_wide = pattern[at - 1] == '-' && (pattern[at] == '\\' || pattern[at] & 0x80);
+    if (is_named || (may_fold && is_wide)) steps += steps_a_class;
+  }
+  return steps;
+}
 
 }  // namespace
 
@@ -111,8 +128,9 @@ std::string apply_escape(std::string_view pattern, std::string_view escape) {
   return applied;
 }
 
-bool like(std::string_view text, std::string_view pattern, std::size_t max_bytes) {
-  LikeSearch search(text, steps_a_byte * max_bytes);
+bool like(std::string_view text, std::string_view pattern, Allowance& allowance) {
+  allowance.spend(2 * pattern.size());
+  LikeSearch search(text, allowance);
   std::size_t percent = pattern.find('%');
   if (!search.skip(pattern.substr(0, percent))) return false;
   if (percent == npos) return search.at_end();
@@ -131,19 +149,23 @@ LikeStart like_start(std::string_view pattern) {
   return start;
 }
 
-std::shared_ptr<const Matcher> compile_regexp(std::string_view pattern, std::size_t memory_bytes) {
-  memory_bytes = std::min(memory_bytes, std::size_t{4} << 20);
+std::shared_ptr<const Matcher> compile_regexp(std::string_view pattern, std::size_t memory_bytes,
+                                              Allowance& allowance) {
+  constexpr std::size_t steps_an_instruction = 200;
   // RE2 minds its budget only after parsing, where a class such as \pL takes kilobytes.
   const std::size_t longest = memory_bytes / 128;
   if (pattern.size() > longest) {
     fail_match(fmt::format("a REGEXP of {} bytes is past this filter's limit of {}", pattern.size(),
                            longest));
   }
+  allowance.spend(steps_to_parse(pattern));
   RE2::Options options;
   options.set_log_errors(false);
   options.set_never_capture(true);
   options.set_max_mem(static_cast<std::int64_t>(memory_bytes));
-  return std::make_shared<Regexp>(pattern, options);
+  auto regexp = std::make_shared<Regexp>(pattern, options);
+  allowance.spend(steps_an_instruction * regexp->size());
+  return regexp;
 }
 
 }  // namespace tuplegrid::engine

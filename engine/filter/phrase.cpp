@@ -11,7 +11,7 @@ namespace tuplegrid::engine {
 namespace {
 
 // SQLite's parser has a stack of 100, of which a bracket takes up to 6. Its expressions are at
-// most 1,000 operators high, and its time to compile one grows with the square of the constants.
+// most 1,000 operators high, and a statement has at most 32,766 parameters.
 // An operand that would pass these limits becomes a part: a statement of its own.
 constexpr std::size_t max_depth = 10;
 constexpr std::size_t max_chain_length = 64;
@@ -111,6 +111,14 @@ Phrase negation(Phrase condition) {
   return condition;
 }
 
+Phrase counted(Phrase phrase) {
+  const Kind kind = phrase.kind;
+  const bool has_length =
+      kind == Kind::text || kind == Kind::blob || kind == Kind::json || kind == Kind::any;
+  return has_length && phrase.reads_fields ? compose(kind, "counted(", std::move(phrase), ")")
+                                           : phrase;
+}
+
 Phrase flattened(Phrase phrase) {
   const std::string_view source = phrase.source;
   const bool negated = std::exchange(phrase.negated, false);
@@ -124,8 +132,12 @@ Chain::Chain(std::string_view opening, Phrase first)
     : opening_(opening), phrase_(compose(Kind::null, opening, std::move(first))) {}
 
 void Chain::add(std::string_view separator, Phrase operand) {
-  if (length_++ % max_chain_length == 0)
-    phrase_ = compose(Kind::null, opening_, finish(Kind::null));
+  if (length_++ % max_chain_length == 0) {
+    Phrase group = finish(Kind::null);
+    // At each operator SQLite looks down the chain until it meets what can't be a constant.
+    if (opening_ == "(") group.expression.sql.insert(0, "counted");
+    phrase_ = compose(Kind::null, opening_, std::move(group));
+  }
   phrase_ << separator << std::move(operand);
 }
 

@@ -49,6 +49,9 @@ Phrase literal_phrase(ValueView value);
 Phrase argument_phrase(Kind kind, Argument argument);
 Phrase negation(Phrase condition);
 
+/// For an operand that SQLite will copy: the same value, at the cost of its length.
+Phrase counted(Phrase phrase);
+
 /// The phrase in the form `value`, with any NOT in its SQL.
 Phrase flattened(Phrase phrase);
 

@@ -164,8 +164,7 @@ Plan Planner::plan_leaf(Phrase condition) {
   try {
     Plan plan{probe(condition)};
     if (are_exact(plan.boxes)) return plan;
-    plan.check =
-        Check{Check::InSqlite{flattened(std::move(condition)).expression, max_string_bytes_}};
+    plan.check = Check{Check::InSqlite{flattened(std::move(condition)).expression}};
     return plan;
   } catch (const Error& error) {
     tokens_.refuse(source, error.what());
@@ -174,11 +173,11 @@ Plan Planner::plan_leaf(Phrase condition) {
 
 std::vector<Box> Planner::probe(Phrase& condition) {
   if (condition.negated && condition.form == Phrase::Form::value) {
-    const Probe found = database_.probe(condition.expression, max_string_bytes_);
+    const Probe found = database_.probe(condition.expression, allowance_);
     if (found.outcome == Probe::Outcome::exact) return boxes_where_false(found);
   }
   condition = flattened(std::move(condition));
-  return boxes_where_true(database_.probe(condition.expression, max_string_bytes_));
+  return boxes_where_true(database_.probe(condition.expression, allowance_));
 }
 
 std::vector<Box> Planner::boxes_where_true(const Probe& probe) const {

@@ -22,12 +22,8 @@ struct Plan {
 /// the boxes are combined here, with each NOT carried down to the conditions.
 class Planner {
  public:
-  Planner(const Schema& schema, const Tokens& tokens, Database& database,
-          std::size_t max_string_bytes)
-      : schema_(schema),
-        tokens_(tokens),
-        database_(database),
-        max_string_bytes_(max_string_bytes) {}
+  Planner(const Schema& schema, const Tokens& tokens, Database& database, Allowance& allowance)
+      : schema_(schema), tokens_(tokens), database_(database), allowance_(allowance) {}
 
   /// The check holds only for rows that lie in one of the boxes, and in no exact one.
   Plan plan_filter(Phrase condition);
@@ -46,7 +42,7 @@ class Planner {
   const Schema& schema_;
   const Tokens& tokens_;
   Database& database_;
-  std::size_t max_string_bytes_;
+  Allowance& allowance_;
   /// What multiplying out ORs under ANDs may still take.
   std::size_t spare_bytes_ = std::size_t{16} << 20;
 };

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "engine/filter/allowance.h"
 #include "engine/filter/box.h"
 #include "tuplegrid/filter.h"
 
@@ -33,17 +35,24 @@ class Predicate {
   /// text and parameters are equal.
   const std::string& identity() const { return identity_; }
 
-  /// Throws `filter_failed` if the filter can't be evaluated on this row.
+  /// Throws `filter_failed` if the filter can't be evaluated on this row, or is too costly for it.
   bool matches(Row row) const;
 
+  /// The same, but empty if finding out would noticeably slow a write of the row.
+  std::optional<bool> matches_if_quick(Row row) const;
+
   /// Appends the positions of the matching rows, ascending. Much faster than `matches` on each.
-  void select(std::span<const Row> rows, std::vector<std::uint32_t>& positions) const;
+  /// False, with nothing appended, if the allowance doesn't suffice for all of them.
+  bool select(std::span<const Row> rows, std::vector<std::uint32_t>& positions,
+              Allowance& allowance) const;
 
  private:
-  Positions keep_matching(const Row* rows, Positions positions) const;
+  bool matches(Row row, Allowance& allowance) const;
+  Positions keep_matching(const Row* rows, Positions positions, Allowance& allowance) const;
 
   std::vector<Box> boxes_;
   std::size_t exact_boxes_ = 0;
+  std::size_t steps_a_row_ = 0;
   std::unique_ptr<const Check> check_;
   std::string identity_;
 };

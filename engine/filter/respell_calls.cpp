@@ -56,7 +56,6 @@ Phrase Respeller::read_arguments(const Token& name) {
     tokens_.expect(",");
     return compose(Kind::number, "mod(", std::move(dividend), ", ", read_numeric("MOD"), ")");
   }
-  ++string_operations_;
   if (name.is("UPPER")) return compose(Kind::text, "upper(", read_text("UPPER"), ")");
   if (name.is("LOWER")) return compose(Kind::text, "lower(", read_text("LOWER"), ")");
   if (name.is("SUBSTRING")) return read_substring();
@@ -141,9 +140,9 @@ Phrase Respeller::read_nullif() {
   Phrase value = typing_.as_value(read_expression());
   tokens_.expect(",");
   Phrase unwanted = read_expression();
-  make_comparable(std::array{&value, &unwanted});
+  typing_.make_comparable(std::array{&value, &unwanted});
   const Kind kind = value.kind;
-  return compose(kind, "nullif(", std::move(value), ", ", std::move(unwanted), ")");
+  return compose(kind, "nullif(", counted(std::move(value)), ", ", std::move(unwanted), ")");
 }
 
 Phrase Respeller::read_case() {
@@ -173,7 +172,7 @@ Phrase Respeller::read_case() {
   if (subject) {
     std::vector<Phrase*> compared = {&*subject};
     point_to(tests, compared);
-    make_comparable(compared);
+    typing_.make_comparable(compared);
     choice << std::move(*subject);
   }
   for (std::size_t at = 0; at < tests.size(); ++at) {

@@ -13,6 +13,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t max_in_values = 10'000;
+constexpr std::size_t all_regexps_bytes = std::size_t{512} << 20;
 
 constexpr std::array comparison_signs = {"="sv,  "<"sv,  ">"sv,  "<="sv,
                                          ">="sv, "<>"sv, "!="sv, "=="sv};
@@ -51,18 +52,19 @@ Phrase junction(Phrase::Form form, std::vector<Phrase> items) {
 
 }  // namespace
 
-Respeller::Respeller(const Schema& schema, Tokens& tokens, std::span<const Value> parameters)
-    : schema_(schema), tokens_(tokens), typing_(schema, tokens), parameters_(parameters) {}
+Respeller::Respeller(const Schema& schema, Tokens& tokens, std::span<const Value> parameters,
+                     Allowance& allowance)
+    : schema_(schema),
+      tokens_(tokens),
+      typing_(schema, tokens),
+      parameters_(parameters),
+      allowance_(allowance) {}
 
 Phrase Respeller::read_filter() {
   Phrase condition = tokens_.at_end() ? junction(Phrase::Form::all, {}) : read_expression();
   if (!tokens_.at_end()) expect_after_condition("AND, OR or the end");
   if (parameters_read_ < parameters_.size()) refuse_parameter_count(tokens_.peek().spelling);
   return typing_.as_condition(std::move(condition));
-}
-
-std::size_t Respeller::max_string_bytes() const {
-  return string_budget_bytes / std::max<std::size_t>(string_operations_, 4);
 }
 
 void Respeller::expect_after_condition(std::string_view expected) {
@@ -183,7 +185,7 @@ Phrase Respeller::read_between(Phrase subject) {
   Phrase low = read_sum();
   tokens_.expect("AND");
   Phrase high = read_sum();
-  make_comparable(std::array{&subject, &low, &high});
+  typing_.make_comparable(std::array{&subject, &low, &high});
   return compose(Kind::boolean, "(", std::move(subject), " BETWEEN ", std::move(low), " AND ",
                  std::move(high), ")");
 }
@@ -202,14 +204,15 @@ Phrase Respeller::read_in(Phrase subject) {
   if (subject.form == Phrase::Form::row) return row_membership(subject, std::move(values));
   std::vector<Phrase*> compared = {&subject};
   point_to(values, compared);
-  make_comparable(compared);
+  typing_.make_comparable(compared);
   if (!subject.field && std::ranges::all_of(values, is_literal)) {
     std::vector<Value> members;
     for (const Phrase& value : values) members.push_back(*value.literal());
     return tested_by(make_value_set(std::move(members)), std::move(subject));
   }
-  Phrase test = compose(Kind::boolean, "(", std::move(subject), " IN (", std::move(values.front()));
-  for (std::size_t at = 1; at < values.size(); ++at) test << "," << std::move(values[at]);
+  Phrase test = compose(Kind::boolean, "(", std::move(subject), " IN (");
+  for (Phrase& value : values)
+    test << (&value == &values.front() ? "" : ",") << counted(std::move(value));
   test << "))";
   return test;
 }
@@ -228,7 +231,6 @@ Phrase Respeller::row_membership(const Phrase& subject, std::vector<Phrase> rows
 }
 
 Phrase Respeller::read_like(Phrase subject) {
-  ++string_operations_;
   subject = typing_.as_text(std::move(subject), "LIKE");
   Phrase pattern = typing_.as_text(read_sum(), "LIKE");
   if (tokens_.skip("ESCAPE")) {
@@ -245,7 +247,6 @@ Phrase Respeller::read_like(Phrase subject) {
 }
 
 Phrase Respeller::read_regexp(Phrase subject) {
-  ++string_operations_;
   subject = typing_.as_text(std::move(subject), "REGEXP");
   Phrase pattern = typing_.as_text(read_sum(), "REGEXP");
   const Value* const text = literal_text(pattern);
@@ -255,24 +256,15 @@ Phrase Respeller::read_regexp(Phrase subject) {
   }
   if (regexps_ == 0) regexps_ = tokens_.count("REGEXP");
   const auto compile = [&] {
-    return compile_regexp(text->view().bytes(), string_budget_bytes / regexps_);
+    return compile_regexp(text->view().bytes(),
+                          std::min(all_regexps_bytes / regexps_, max_regexp_bytes), allowance_);
   };
   return tested_by(up_front(tokens_, pattern, compile), std::move(subject));
 }
 
 Phrase Respeller::comparison(Phrase left, std::string_view sign, Phrase right) {
-  make_comparable(std::array{&left, &right});
+  typing_.make_comparable(std::array{&left, &right});
   return compose(Kind::boolean, "(", std::move(left), sign, std::move(right), ")");
-}
-
-void Respeller::make_comparable(std::span<Phrase* const> phrases) {
-  // A literal is compared in no more time than it took to read, but a field may be huge.
-  for (const Phrase* const other : phrases.subspan(1)) {
-    if (other->reads_fields && other->kind != Kind::number) {
-      string_operations_ += std::max<std::size_t>(other->items.size(), 1);
-    }
-  }
-  typing_.make_comparable(phrases);
 }
 
 }  // namespace tuplegrid::engine

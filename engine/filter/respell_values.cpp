@@ -54,15 +54,14 @@ Phrase Respeller::read_concatenation() {
   Phrase operand = read_signed();
   if (!tokens_.peek().is("||")) return operand;
   const auto spelt = [&](Phrase piece) {
-    ++string_operations_;
     if (piece.kind == Kind::number || piece.kind == Kind::any) return piece;
     if (piece.kind == Kind::boolean || piece.kind == Kind::date || piece.kind == Kind::timestamp) {
       return typing_.cast(std::move(piece), Type::text);
     }
     return typing_.as_text(std::move(piece), "||");
   };
-  Chain chain("(", spelt(std::move(operand)));
-  while (tokens_.skip("||")) chain.add("||", spelt(read_signed()));
+  Chain chain("concatenate(", spelt(std::move(operand)));
+  while (tokens_.skip("||")) chain.add(", ", spelt(read_signed()));
   return since(first, chain.finish(Kind::text));
 }
 
@@ -82,17 +81,18 @@ Phrase Respeller::read_path() {
   Phrase operand = since(first, read_operand());
   if (!is_arrow(tokens_.peek())) return operand;
   typing_.require(operand, {Kind::json, Kind::text, Kind::any}, tokens_.peek().spelling, "JSON");
-  Chain chain("(", compose(Kind::json, "json_document(", std::move(operand), ")"));
-  std::string_view arrow;
+  std::vector<std::pair<std::string_view, Phrase>> steps;
   while (is_arrow(tokens_.peek())) {
-    ++string_operations_;
-    arrow = tokens_.take().spelling;
+    const std::string_view arrow = tokens_.take().spelling;
     const Token& start = tokens_.peek();
     Phrase step = since(start, read_operand());
     typing_.require(step, {Kind::text, Kind::number, Kind::any}, arrow, "a name, index or path");
-    chain.add(arrow, compose(Kind::any, "json_step(", std::move(step), ")"));
+    steps.emplace_back(arrow, compose(Kind::any, "json_step(", std::move(step), ")"));
   }
-  return since(first, chain.finish(arrow == "->" ? Kind::json : Kind::any));
+  Chain chain("(", compose(Kind::json, "json_document(", std::move(operand), ", ",
+                           literal_phrase(std::ssize(steps)), ")"));
+  for (auto& [arrow, step] : steps) chain.add(arrow, std::move(step));
+  return since(first, chain.finish(steps.back().first == "->" ? Kind::json : Kind::any));
 }
 
 Phrase Respeller::read_operand() {

@@ -22,18 +22,13 @@ namespace tuplegrid::engine {
 
 class Respeller {
  public:
-  Respeller(const Schema& schema, Tokens& tokens, std::span<const Value> parameters);
+  Respeller(const Schema& schema, Tokens& tokens, std::span<const Value> parameters,
+            Allowance& allowance);
 
   /// The whole filter, as a condition. Throws `invalid_filter` or `too_large`.
   Phrase read_filter();
 
-  /// The longest string that the filter may read or make: the more it does with strings, the
-  /// shorter, so that its time and memory for one row are bounded.
-  std::size_t max_string_bytes() const;
-
  private:
-  static constexpr std::size_t string_budget_bytes = std::size_t{512} << 20;
-
   Phrase read_expression();
   Phrase read_junction(Phrase::Form form);
   Phrase read_negation();
@@ -46,7 +41,6 @@ class Respeller {
   Phrase read_regexp(Phrase subject);
   Phrase comparison(Phrase left, std::string_view sign, Phrase right);
   Phrase row_membership(const Phrase& subject, std::vector<Phrase> rows);
-  void make_comparable(std::span<Phrase* const> phrases);
   void expect_after_condition(std::string_view expected);
 
   Phrase read_sum();
@@ -93,8 +87,8 @@ class Respeller {
   Tokens& tokens_;
   Typing typing_;
   std::span<const Value> parameters_;
+  Allowance& allowance_;
   std::size_t parameters_read_ = 0;
-  std::size_t string_operations_ = 0;
   std::size_t regexps_ = 0;
   std::size_t open_cases_ = 0;
 };

@@ -131,6 +131,9 @@ int at_end(sqlite3_vtab_cursor* cursor) {
     sqlite3_result_double(context, value.real());
   } else if (!has_bytes(type)) {
     sqlite3_result_int64(context, value.number() * (type == Type::date ? microseconds_a_day : 1));
+  } else if (!table.allowance->try_spend(value.bytes().size() / 8)) {
+    // That is for comparing it, which SQLite does by itself.
+    return SQLITE_ABORT;
   } else if (type == Type::json) {
     // Only if SQLite finds the zero byte itself does it parse the text without copying it.
     sqlite3_result_text(context, value.bytes().data(), -1, SQLITE_STATIC);
@@ -172,15 +175,17 @@ int VirtualTable::attach(sqlite3* connection, const Schema& schema) {
   return sqlite3_create_function(connection, "keep", 0, SQLITE_UTF8, this, keep, nullptr, nullptr);
 }
 
-void VirtualTable::start_scan(const Row* batch, Positions positions) {
+void VirtualTable::start_scan(const Row* batch, Positions positions, Allowance& given) {
+  allowance = &given;
   rows = batch;
   at = kept = positions.data();
   end = at + positions.size();
   probe = nullptr;
 }
 
-void VirtualTable::start_probe(Probe& result) {
+void VirtualTable::start_probe(Probe& result, Allowance& given) {
   static constexpr std::uint32_t only_position = 0;
+  allowance = &given;
   at = &only_position;
   end = at + 1;
   probe = &result;

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/filter/allowance.h"
 #include "engine/filter/comparison.h"
 #include "engine/value/schema.h"
 
@@ -33,8 +34,8 @@ struct VirtualTable : sqlite3_vtab {
   /// Makes the table and `keep()` known to the connection, which must not outlive this.
   int attach(sqlite3* connection, const Schema& schema);
 
-  void start_scan(const Row* batch, Positions positions);
-  void start_probe(Probe& result);
+  void start_scan(const Row* batch, Positions positions, Allowance& given);
+  void start_probe(Probe& result, Allowance& given);
 
   std::vector<Type> types;
   const Row* rows = nullptr;
@@ -42,6 +43,7 @@ struct VirtualTable : sqlite3_vtab {
   const std::uint32_t* end = nullptr;
   /// Where `keep()` puts the next position.
   std::uint32_t* kept = nullptr;
+  Allowance* allowance = nullptr;
   /// Null during a scan.
   Probe* probe = nullptr;
   /// Shared by all statements, so a part sees the row at which the statement around it stands.

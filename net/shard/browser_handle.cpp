@@ -107,7 +107,8 @@ bool BrowserHandle::take_turn() {
   }
   if (verb_ == Verb::peek) list_ranks();
   if (verb_ == Verb::next) ranks_.empty() ? deliver_best() : deliver_ranked();
-  end_call({.count = set.keys().empty() ? space().store().version() : 0, .body = out_.view()});
+  const bool is_drained = set.keys().empty() && set.filled();
+  end_call({.count = is_drained ? space().store().version() : 0, .body = out_.view()});
   return true;
 }
 
@@ -140,7 +141,7 @@ void BrowserHandle::list_ranks() {
 void BrowserHandle::deliver_best() {
   const browser::ReadySet& set = queue_->set();
   constexpr std::size_t most_bytes = 4 * ServedSpace::long_reply_bytes;
-  for (; limit_ > 0 && !set.keys().empty() && out_.size() < most_bytes; --limit_) {
+  for (; limit_ > 0 && !set.keys().empty() && set.filled() && out_.size() < most_bytes; --limit_) {
     deliver(set.next());
   }
 }

@@ -33,7 +33,7 @@ ListenerHandle::ListenerHandle(const Place& place, const Selection& selection,
       ends_when_synced_(selection.scope == TimeScope::snapshot),
       feed_(space().followers(), space().data().compile(selection.filter),
             {partitions(), selection.bookmarks}, selection.scope, selection.conflate,
-            [this] { space().scheduler().soon(pumping_); }) {}
+            [this] { on_news(); }) {}
 
 ListenerHandle::~ListenerHandle() { budget_.charge(*this, 0); }
 
@@ -54,6 +54,18 @@ void ListenerHandle::on_request(Caller& caller, const Request& request) {
   pump();
 }
 
+// A pump that waits for its turn at long work keeps waiting, or each write would pay for a slice.
+void ListenerHandle::on_news() {
+  if (!pumping_.is_linked()) space().scheduler().soon(pumping_);
+}
+
+void ListenerHandle::judge() {
+  for (Slice slice = space().scheduler().slice(); feed_.has_unjudged() && slice.has_time();) {
+    feed_.judge_next();
+  }
+  pump();
+}
+
 void ListenerHandle::pump() {
   try {
     if (!send_pages()) return;
@@ -61,6 +73,7 @@ void ListenerHandle::pump() {
     return end(Reply::of(error));
   }
   if (feed_.is_exhausted()) return end({.count = count_for(PageMark::moved)});
+  if (feed_.has_unjudged() && !judging_.is_linked()) space().scheduler().later(judging_);
   mark_if_caught_up();
   feed_.pause();
   const std::size_t backlog = feed_.backlog_bytes();

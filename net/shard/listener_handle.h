@@ -46,6 +46,8 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
  private:
   friend class ListenerBudget;
 
+  void on_news();
+  void judge();
   void pump();
   bool send_pages();
   void mark_if_caught_up();
@@ -61,6 +63,7 @@ class ListenerHandle final : public Handle, public engine::ListNode<> {
   /// After `catch_up`: how much of what waited then is still to be sent.
   std::optional<std::int64_t> behind_bytes_;
   Job pumping_{[this] { pump(); }};
+  Job judging_{[this] { judge(); }};
   browser::Feed feed_;
 };
 

@@ -36,7 +36,7 @@ ReadyQueue::~ReadyQueue() {
 
 bool ReadyQueue::is_current() {
   if (filling_.is_linked()) return false;
-  if (owner_.space_.timekeeper().catch_up()) return true;
+  if (owner_.space_.timekeeper().catch_up() && set_.filled()) return true;
   owner_.space_.scheduler().later(filling_);
   return false;
 }
@@ -46,6 +46,7 @@ void ReadyQueue::fill() {
   for (Slice slice = scheduler.slice(); !set_.filled(); set_.fill_step()) {
     if (!slice.has_time()) return scheduler.later(filling_);
   }
+  filling_.cancel();
   // Each gets a turn, since one that won't wait may stand behind one that will.
   waiters_.for_each([](Waiter& waiter) { waiter.take_turn(); });
 }
@@ -91,7 +92,11 @@ void ReadyQueues::enqueue(ReadyQueue& queue, Waiter& waiter) {
 }
 
 void ReadyQueues::stir(ReadyQueue& queue) {
-  if (queue.waiters_.empty() || queue.stirred_ || !queue.set_.filled()) return;
+  if (!queue.set_.filled()) {
+    if (!queue.filling_.is_linked()) space_.scheduler().later(queue.filling_);
+    return;
+  }
+  if (queue.waiters_.empty() || queue.stirred_) return;
   queue.stirred_ = true;
   stirred_.push_back({queue.waiters_.front().arrival_, queue.weak_from_this()});
   std::push_heap(stirred_.begin(), stirred_.end());

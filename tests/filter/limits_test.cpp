@@ -73,6 +73,11 @@ TEST_F(Limits, AllowLongChains) {
   EXPECT_EQ(numbers_.matching("(" + series("x={}", " OR ", 10'000) + ") IS NULL"), Matches{2});
   EXPECT_EQ(numbers_.matching(series("x", "-", 5'000) + " = 4998"), Matches{0});
   EXPECT_EQ(numbers_.matching("COALESCE(" + series("x", ",", 5'000) + ", y) = 1"), Matches{2});
+  EXPECT_EQ(numbers_.matching("x" + series("+1", "", 100'000) + " = 99999"), Matches{0});
+  EXPECT_EQ(numbers_.matching("CASE x" + series(" WHEN {0} THEN {0}", "", 10'000) + " END = y"),
+            Matches{1});
+  EXPECT_EQ(numbers_.matching(series("x", "||", 200) + " = '" + series("-1", "", 200) + "'"),
+            Matches{0});
   EXPECT_EQ(numbers_.matching(series("NOT", " ", 50'001) + " x > 0"), Matches{0});
   EXPECT_EQ(numbers_.matching(series("-", " ", 50'001) + "x > 0"), Matches{0});
 }
@@ -102,18 +107,53 @@ TEST_F(CostlyFilter, IsNotOneThatWouldOnlyMakeABacktrackerSlow) {
   EXPECT_EQ(long_text_.matching("body REGEXP '(a+)+b'"), Matches{});
 }
 
-TEST_F(CostlyFilter, FailsInsteadOfRunningOn) {
-  // More operations leave less for each, which makes the limit quick to reach.
-  const std::string more = series(" OR UPPER(body) = '{}'", "", 250);
-  EXPECT_TRUE(says(outcome({"body LIKE ?" + more, "%" + std::string(10'000, '_') + "b%"}),
-                   "LIKE pattern is too costly"));
-  EXPECT_TRUE(says(outcome("body REGEXP '[ab]{900}c'"), "REGEXP is too costly"));
+TEST_F(CostlyFilter, IsNotOneWithADozenOrdinaryOperations) {
+  EXPECT_EQ(long_text_.matching(series("LOWER(body) LIKE '%{}%'", " OR ", 12)), Matches{});
+  EXPECT_EQ(long_text_.matching(series("body LIKE '%{}%'", " OR ", 100)), Matches{});
+  EXPECT_EQ(long_text_.matching("body REGEXP '^\\pL+$'"), Matches{0});
 }
 
-TEST_F(CostlyFilter, FailsInsteadOfFillingMemory) {
-  EXPECT_TRUE(says(outcome(series("body", "||", 200) + " = ''"), "a string is longer than"));
+TEST_F(CostlyFilter, FailsInsteadOfRunningOnOrFillingMemory) {
+  for (const std::string& filter : {
+           "body LIKE '%" + std::string(10'000, '_') + "b%'",
+           std::string("body REGEXP '[ab]{900}c'"),
+           series("UPPER(body) = '{}'", " OR ", 30),
+           series("body", "||", 200) + " = ''",
+           series("body > body", " OR ", 400),
+           "'' IN (" + series("body", ",", 100) + ")",
+           nested("NULLIF(", "body", ", 'x')", 60) + " || body || body || body = '' OR " +
+               nested("NULLIF(", "body", ", 'y')", 60) + " = ''",
+           "body" + series(" -> 0", "", 100) + " IS NULL",
+           "TRIM('bcdefghijklmnopqrstuvwxyz0123456789BCDEFGHIJKLMNOPQRSTUVWXYZ.,:a' FROM body || "
+           "body) = ''" +
+               std::string(),
+       }) {
+    EXPECT_TRUE(
+        says(outcome(filter), "filter_failed: the filter failed on an entry: it is too costly"))
+        << filter.substr(0, 60);
+  }
   EXPECT_TRUE(says(outcome("'a' REGEXP body"), "past this filter's limit"));
+}
+
+TEST_F(CostlyFilter, IsRefusedIfItsConstantsAre) {
   EXPECT_TRUE(says(long_text_.refusal("body REGEXP '(\\pL{100}){10}'"), "pattern too large"));
+  EXPECT_TRUE(
+      says(long_text_.refusal("body REGEXP '[" + series("\\pL", "", 5'000) + "]'"), "too costly"));
+  EXPECT_TRUE(says(
+      long_text_.refusal({nested("UPPER(", "?", ")", 60) + " = body", std::string(1 << 20, 'a')}),
+      "too costly"));
+}
+
+TEST_F(CostlyFilter, LeavesOpenWhatAnAllowanceDoesNotCover) {
+  const auto predicate = long_text_.compile(series("UPPER(body) <> '{}'", " AND ", 10));
+  const Row row = long_text_.rows()[0];
+  EXPECT_EQ(predicate->matches_if_quick(row), std::nullopt);
+  Matches positions;
+  Allowance allowance(1'000'000);
+  EXPECT_FALSE(predicate->select(long_text_.rows(), positions, allowance));
+  EXPECT_EQ(positions, Matches{});
+  EXPECT_TRUE(predicate->matches(row));
+  EXPECT_EQ(long_text_.compile("UPPER(body) <> ''")->matches_if_quick(row), true);
 }
 
 }  // namespace

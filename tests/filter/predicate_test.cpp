@@ -76,10 +76,11 @@ TEST_F(Boxes, NarrowWhatSqliteMustCheck) {
 
 TEST(Predicate, AppendsToThePositions) {
   Sample sample("x INT", {{1}, {2}, {3}});
+  Allowance allowance = Allowance::full(0);
   Matches positions = {7};
-  sample.compile("x > 2")->select(sample.rows(), positions);
-  sample.compile("x % 2 = 0")->select(sample.rows(), positions);
-  sample.compile("x % 2 = 0")->select({}, positions);
+  sample.compile("x > 2")->select(sample.rows(), positions, allowance);
+  sample.compile("x % 2 = 0")->select(sample.rows(), positions, allowance);
+  sample.compile("x % 2 = 0")->select({}, positions, allowance);
   EXPECT_EQ(positions, (Matches{7, 2, 1}));
 }
 
@@ -116,10 +117,11 @@ TEST(Predicate, SeesNullInAFieldThatARowPredates) {
 TEST(Predicate, FailsOnARowAndStaysUsable) {
   Sample sample("body TEXT", {{"[1]"}, {"not JSON"}});
   const auto predicate = sample.compile("body ->> 0 = 1");
+  Allowance allowance = Allowance::full(0);
   Matches positions = {7};
   const char* const failure = "filter_failed: the filter failed on an entry: malformed JSON";
   EXPECT_EQ(error_of([&] { predicate->matches(sample.rows()[1]); }), failure);
-  EXPECT_EQ(error_of([&] { predicate->select(sample.rows(), positions); }), failure);
+  EXPECT_EQ(error_of([&] { predicate->select(sample.rows(), positions, allowance); }), failure);
   EXPECT_EQ(positions, Matches{7});
   EXPECT_TRUE(predicate->matches(sample.rows()[0]));
 }

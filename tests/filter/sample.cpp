@@ -92,11 +92,13 @@ Matches Sample::matching(const Filter& filter) {
   Matches matched;
   for (std::uint32_t at = 0; at < rows_.size(); ++at) {
     const bool matches = predicate->matches(rows_[at]);
+    EXPECT_EQ(predicate->matches_if_quick(rows_[at]).value_or(matches), matches);
     if (matches) matched.push_back(at);
     EXPECT_TRUE(boxes_agree(*predicate, rows_[at], matches)) << "row " << at;
   }
   Matches selected;
-  predicate->select(rows_, selected);
+  Allowance ample(std::size_t{1} << 40);
+  EXPECT_TRUE(predicate->select(rows_, selected, ample));
   EXPECT_EQ(selected, matched);
   bool exact = true;
   for (const Box& box : predicate->boxes()) {
