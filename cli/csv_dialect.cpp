@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/unicode.h"
 #include "tuplegrid/text.h"
 
 namespace tuplegrid::cli {
@@ -17,7 +18,8 @@ bool needs_quotes(std::string_view text) {
            byte == '\n';
   };
   return text.empty() || text.front() == ' ' || text.back() == ' ' || text.front() == '{' ||
-         text.front() == '[' || text.starts_with("\ufeff") || std::ranges::any_of(text, is_special);
+         text.front() == '[' || text.starts_with("\ufeff") ||
+         std::ranges::any_of(text, is_special) || is_totals_label(text);
 }
 
 void append_text_cell(std::string& out, std::string_view text) {
@@ -32,11 +34,22 @@ void append_text_cell(std::string& out, std::string_view text) {
   if (quoted) out += '"';
 }
 
-void append_cell(std::string& out, ValueView value) {
+// Between tabs, 1.234 could as well be a thousand and more, which 1.2340 can't.
+void append_real_between_tabs(std::string& out, ValueView value) {
+  const std::string text = to_text(value);
+  const std::size_t point = text.find('.');
+  const double size = std::abs(value.real());
+  out += text;
+  if (size >= 1 && size < 1000 && text.size() - point == 4) out += '0';
+}
+
+void append_cell(std::string& out, ValueView value, char delimiter) {
   if (value.type() == Type::text) {
     append_text_cell(out, value.bytes());
   } else if (has_bytes(value.type()) || (value.type() == Type::real && std::isinf(value.real()))) {
     append_text_cell(out, to_text(value));
+  } else if (value.type() == Type::real && delimiter == '\t') {
+    append_real_between_tabs(out, value);
   } else {
     append_text(out, value);
   }
@@ -44,10 +57,19 @@ void append_cell(std::string& out, ValueView value) {
 
 }  // namespace
 
+bool is_totals_label(std::string_view text) {
+  static constexpr std::string_view labels[] = {"total", "totals", "grand total", "sum",
+                                                "summe", "gesamt", "totaal",      "totale"};
+  if (text.empty() || text[0] <= '9') return false;
+  if (text.ends_with(':')) text.remove_suffix(1);
+  return std::ranges::any_of(labels,
+                             [&](std::string_view label) { return same_word(text, label); });
+}
+
 void append_csv_row(std::string& out, std::span<const FieldView> row, char delimiter) {
   if (std::ranges::all_of(row, &ValueView::is_null, &FieldView::value)) out += null_row_mark;
   for (const FieldView& field : row) {
-    append_cell(out, field.value);
+    append_cell(out, field.value, delimiter);
     out += delimiter;
   }
   out.back() = '\n';

@@ -23,6 +23,9 @@ inline std::string_view without_guard(std::string_view cell) {
   return cell.starts_with('\'') && needs_guard(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
+/// Whether the text may head a row of totals. It is written in quotes to show that it doesn't.
+bool is_totals_label(std::string_view text);
+
 /// Appends a line. NULL is an empty cell, and empty text is "".
 void append_csv_row(std::string& out, std::span<const FieldView> row, char delimiter);
 

@@ -1,48 +1,60 @@
 #include "cli/lines.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "cli/message.h"
-#include "tuplegrid/definition.h"
+#include "cli/flaw.h"
 
 namespace tuplegrid::cli {
 namespace {
 
-// JSON can take six bytes to write one.
-constexpr std::size_t longest_line = 6 * default_max_tuple_bytes;
+// A search for one byte is many times quicker than one for either of two. It goes by stretches,
+// since it would otherwise cross all of a text with only CRs for each line.
+std::size_t find_line_end(std::string_view text) {
+  constexpr std::size_t bytes_a_stretch = 512;
+  for (std::size_t start = 0; start < text.size(); start += bytes_a_stretch) {
+    const std::string_view stretch = text.substr(start, bytes_a_stretch);
+    const std::size_t feed = stretch.find('\n');
+    const std::size_t end = std::min(feed, stretch.substr(0, feed).find('\r'));
+    if (end != std::string_view::npos) return start + end;
+  }
+  return std::string_view::npos;
+}
 
 }  // namespace
 
 std::optional<std::string_view> Lines::next() {
-  while (auto line = next_even_if_blank()) {
-    if (++number_ == 1 && line->starts_with(byte_order_mark)) {
-      line->remove_prefix(byte_order_mark.size());
-    }
-    if (line->find_first_not_of(" \t") != std::string_view::npos) return line;
+  for (std::string_view line; !(line = next_verbatim()).empty();) {
+    // Files that were joined have one at each seam.
+    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    if (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+    if (line.find_first_not_of(" \t") != std::string_view::npos) return line;
   }
   return std::nullopt;
 }
 
-std::optional<std::string_view> Lines::next_even_if_blank() {
+std::string_view Lines::next_verbatim() {
+  const std::string_view line = cut();
+  if (!line.empty() && !(after_return_ && line == "\n")) ++number_;
+  after_return_ = line.ends_with('\r');
+  return line;
+}
+
+std::string_view Lines::cut() {
   joined_.clear();
   while (!ended_) {
     if (unread_.empty()) unread_ = read_();
     ended_ = unread_.empty();
-    if (std::exchange(after_return_, false) && unread_.starts_with('\n')) unread_.remove_prefix(1);
-    const auto* const end =
-        std::ranges::find_if(unread_, [](char byte) { return byte == '\n' || byte == '\r'; });
-    const std::string_view part(unread_.begin(), end);
+    const std::size_t end = find_line_end(unread_);
+    const bool is_whole = end != std::string_view::npos;
+    const std::string_view part = is_whole ? unread_.substr(0, end + 1) : unread_;
     unread_.remove_prefix(part.size());
-    if (!unread_.empty()) {
-      after_return_ = *end == '\r';
-      unread_.remove_prefix(1);
-      return joined_.empty() ? part : joined_ += part;
+    if (is_whole && joined_.empty()) return part;
+    if (joined_.size() + part.size() > longest_) {
+      throw Flaw("line {} is longer than any tuple", number_ + 1);
     }
     joined_ += part;
-    if (joined_.size() > longest_line) fail("line {} is longer than any tuple", number_ + 1);
+    if (is_whole) break;
   }
-  if (joined_.empty()) return std::nullopt;
   return joined_;
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <cmath>
 
 #include "cli/csv_dialect.h"
+#include "cli/flaw.h"
 #include "cli/import/csv_rows.h"
 #include "cli/import/layout.h"
 #include "cli/import/names.h"
@@ -15,36 +15,9 @@ namespace {
 
 bool is_blank(const Cell& cell) { return cell.text.empty(); }
 
-std::string_view without_spaces(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
-// The value as the type, if nothing is lost on the way, and NULL otherwise.
-ValueView exactly_as(Type type, ValueView value) {
-  if (value.type() == type || value.is_null()) return value;
-  if (type == Type::timestamp) return Timestamp(value.as<Date>());
-  if (type == Type::real) {
-    const auto real = static_cast<double>(value.number());
-    if (real < 0x1p63 && static_cast<std::int64_t>(real) == value.number()) return real;
-  } else if (type == Type::integer) {
-    const double real = value.real();
-    if (std::abs(real) < 0x1p53 && real == std::trunc(real)) return static_cast<std::int64_t>(real);
-  } else if (const auto time = value.as<Timestamp>(); time == floor<std::chrono::days>(time)) {
-    return floor<std::chrono::days>(time);
-  }
-  return {};
-}
-
 bool looks_like_totals(std::span<const Cell> cells) {
   const auto label = std::ranges::find_if_not(cells, is_blank);
-  if (label == cells.end()) return false;
-  std::string_view word = label->text;
-  if (word.ends_with(':')) word.remove_suffix(1);
-  const auto is_word = [&](std::string_view known) { return same_word(word, known); };
-  constexpr std::string_view words[] = {"total", "totals", "grand total", "sum"};
-  if (std::ranges::none_of(words, is_word)) return false;
+  if (label == cells.end() || !is_totals_label(label->text)) return false;
   const std::span rest(label + 1, cells.end());
   return !std::ranges::all_of(rest, is_blank) && std::ranges::all_of(rest, [](const Cell& cell) {
     return is_blank(cell) || cell.text.find_first_of("0123456789") != std::string_view::npos;
@@ -82,7 +55,6 @@ class CsvFile : public TupleFile {
       proven.insert(column.proven_style().value_or(Style::plain));
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       columns_[at].reading = surveys[at].conclude(proven);
-      columns_[at].reader = reader_for(columns_[at].reading.type);
     }
     return plan();
   }
@@ -97,7 +69,7 @@ class CsvFile : public TupleFile {
       for (Column& column : columns_) {
         const Cell cell = cell_at(cells, column);
         if (column.is_used) {
-          field++->value = is_null(cell) ? ValueView() : value_of(cell, column, line);
+          read_cell(cell, column, line, field++->value);
         } else if (!is_blank(cell)) {
           fail("{} stands under no heading", cite(line, column.name, cell.text));
         }
@@ -115,7 +87,6 @@ class CsvFile : public TupleFile {
     /// False for a column with neither a heading nor values, as spreadsheets leave them.
     bool is_used;
     Reading reading{};
-    Reader reader = nullptr;
     /// Holds a BLOB or JSON value while its row is visited.
     Value decoded{};
   };
@@ -178,29 +149,57 @@ class CsvFile : public TupleFile {
   /// Visits the rows of data until `visit` returns false.
   template <class VisitRow>
   void for_each_row(const VisitRow& visit) {
-    CsvRows rows(source_, layout_.delimiter);
+    CsvRows rows(source_, layout_.delimiter, options_.has_quotes.value_or(true));
+    std::vector<std::string> header;
     std::uint64_t totals_line = 0;
     for (auto cells = rows.next(); !cells.empty(); cells = rows.next()) {
       const std::uint64_t line = rows.line();
+      if (line == layout_.header_line) {
+        for (const Cell& cell : cells) header.emplace_back(cell.text);
+      }
       if (line <= layout_.header_line || line < options_.first_line.value_or(0)) continue;
       if (line > options_.last_line.value_or(line)) return;
+      if (std::ranges::equal(cells, header, {}, &Cell::text) && skips_header_at(line)) continue;
+      if (rows.may_be_several_rows()) refuse_doubtful_quotes(line);
       // In a new space, a row of "" is as empty as a row of bare delimiters.
       if (declared_.empty() && cells.size() > 1 && std::ranges::all_of(cells, is_blank)) continue;
-      totals_line = !options_.last_line && looks_like_totals(cells) ? line : 0;
+      const bool is_totals = !options_.last_line && looks_like_totals(cells) &&
+                             !(rows.starts_with_quote() && is_exported_form());
+      totals_line = is_totals ? line : 0;
       check_width(cells, line);
       const bool all_null =
           cells[0].text == null_row_mark && std::ranges::all_of(cells.subspan(1), is_blank);
       if (!visit(all_null ? cells.first(0) : cells, line)) return;
     }
-    if (totals_line > 0 && !is_exported_form()) {
-      fail(
+    if (totals_line > 0) {
+      throw Flaw(
           "line {0} looks like totals. Give --last-line {1} to leave it out, or --last-line {0} "
           "to import it",
           totals_line, totals_line - 1);
     }
   }
 
-  // What `export` wrote must import again, even if its last entry is called Total.
+  // As where files were joined, or a report has pages.
+  bool skips_header_at(std::uint64_t line) const {
+    if (options_.skips_repeated_header) return *options_.skips_repeated_header;
+    const auto is_text = [](const Field& field) { return field.type == Type::text; };
+    if (is_exported_form() && std::ranges::all_of(declared_, is_text)) return false;
+    throw Flaw(
+        "line {} repeats the header. Give --repeated-header skip to leave such lines out, "
+        "or --repeated-header keep to import them",
+        line);
+  }
+
+  // Many programs write TSV with no quoting, and there two stray quotes would swallow rows.
+  void refuse_doubtful_quotes(std::uint64_t line) const {
+    if (layout_.delimiter != '\t' || options_.has_quotes || is_exported_form()) return;
+    throw Flaw(
+        "line {}: a quote joins lines that each look like a row. Give --quotes no if they "
+        "are rows, or --quotes yes if they are one",
+        line);
+  }
+
+  // What `export` wrote must import again, whatever its entries look like.
   bool is_exported_form() const {
     return layout_.header_line == 1 && layout_.delimiter != ';' &&
            std::ranges::equal(layout_.headings, declared_, {}, {}, &Field::name);
@@ -209,11 +208,12 @@ class CsvFile : public TupleFile {
   void check_width(std::span<const Cell> cells, std::uint64_t line) const {
     const auto extra = cells.subspan(std::min(cells.size(), columns_.size()));
     if (cells.size() >= needed_cells_ && std::ranges::all_of(extra, is_blank)) return;
-    fail("line {} has {}, but the {} has {}. {}", line, counted(cells.size(), "cell"),
-         layout_.header_line > 0 ? "header" : "first row", needed_cells_,
-         extra.empty() ? "If the table ends above it, give --last-line"
-                       : "Text that has the delimiter in it needs quotes; or see --delimiter and "
-                         "--header-line");
+    throw Flaw("line {} has {}, but the {} has {}. {}", line, counted(cells.size(), "cell"),
+               layout_.header_line > 0 ? "header" : "first row", needed_cells_,
+               extra.empty()
+                   ? "If the table ends above it, give --last-line"
+                   : "Text that has the delimiter in it needs quotes; or see --delimiter and "
+                     "--header-line");
   }
 
   static Cell cell_at(std::span<const Cell> cells, const Column& column) {
@@ -225,24 +225,31 @@ class CsvFile : public TupleFile {
            std::ranges::find(options_.null_words, cell.text) != options_.null_words.end();
   }
 
-  static ValueView value_of(const Cell& cell, Column& column, std::uint64_t line) {
+  // A returned value would be written in parts and copied whole, which stalls the processor.
+  void read_cell(const Cell& cell, Column& column, std::uint64_t line, ValueView& value) const {
     const Type type = column.reading.type;
     const std::string_view text = without_guard(cell.text);
-    if (column.reader != nullptr) {
-      const std::string_view bare = without_spaces(text);
-      const ValueView value = exactly_as(type, column.reader(bare, column.reading.spelling));
-      if (!value.is_null() || bare.empty() || means_missing(bare)) return value;
-    } else if (type == Type::text) {
-      if (is_utf8(text)) return text;
-      fail("{} is not UTF-8; give the file's encoding, such as --encoding windows-1252",
-           cite(line, column.name, text));
-    } else if (auto value = from_text(type, text)) {
-      return column.decoded = std::move(*value);
-    } else if (text.empty()) {
-      return {};
+    if (is_null(cell)) {
+      value = {};
+    } else if (!has_bytes(type)) {
+      const ValueView read = column.reading.read(text, line, column.name);
+      value = ValueView::of_number(read.type(), read.number());
+    } else if (type == Type::text && is_utf8(text)) {
+      value = text;
+    } else {
+      value = column.decoded = decode(text, column, line);
     }
-    fail("{} doesn't fit the type {}{}. If it stands for a missing value, give it with --null",
-         cite(line, column.name, text), to_string(type), type == Type::blob ? " (base64)" : "");
+  }
+
+  static Value decode(std::string_view text, const Column& column, std::uint64_t line) {
+    const Type type = column.reading.type;
+    if (type == Type::text) {
+      throw Flaw("{} is not UTF-8; give the file's encoding, such as --encoding windows-1252",
+                 cite(line, column.name, text));
+    }
+    if (auto value = from_text(type, text)) return std::move(*value);
+    if (text.empty()) return {};
+    throw Flaw("{}", misfit(line, column.name, text, type));
   }
 
   Source& source_;

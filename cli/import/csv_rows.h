@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/import/source.h"
+#include "cli/lines.h"
 
 namespace tuplegrid::cli {
 
@@ -22,7 +23,8 @@ struct Cell {
 /// Cuts a file into rows and cells, from its start. Rows with nothing in them are passed over.
 class CsvRows {
  public:
-  CsvRows(Source& source, char delimiter);
+  /// Without `has_quotes`, a quote is a character like any other.
+  CsvRows(Source& source, char delimiter, bool has_quotes);
   CsvRows(const CsvRows&) = delete;
   ~CsvRows() { csv_free(&parser_); }
 
@@ -30,36 +32,37 @@ class CsvRows {
   std::span<const Cell> next();
 
   /// Where the last row given starts, from 1.
-  std::uint64_t line() const { return rows_[given_ - 1].line; }
+  std::uint64_t line() const { return first_line_; }
+
+  /// Whether the first cell given in that row is quoted.
+  bool starts_with_quote() const { return starts_with_quote_; }
+
+  /// Whether that row has several lines, each with enough delimiters to be a row of its own.
+  bool may_be_several_rows() const;
 
  private:
-  struct Row {
-    std::size_t first_cell;
-    std::size_t end_cell;
-    std::uint64_t line;
-  };
-
+  void split(std::string_view line);
+  void unquote(std::string_view line);
+  void parse(std::string_view bytes);
   static void end_cell(void* text, std::size_t size, void* self);
   static void end_row(int terminator, void* self);
-  void parse_more();
-  void parse(std::string_view bytes);
-  void make_room(std::size_t bytes);
+  void limit_cells() const;
+  [[noreturn]] void refuse(std::string_view flaw) const;
 
-  Source& source_;
-  csv_parser parser_{};
-  /// What the cells point into.
-  std::vector<char> text_;
-  std::size_t text_size_ = 0;
+  Lines lines_;
+  char delimiter_;
+  bool has_quotes_;
   std::vector<Cell> cells_;
-  std::vector<Row> rows_;
-  std::size_t given_ = 0;
-  /// The row that is being parsed.
-  Row open_{0, 0, 1};
-  std::uint64_t line_ = 1;
-  bool may_meet_quotes_ = false;
-  bool after_return_ = false;
-  bool ended_ = false;
-  std::string flaw_;
+  std::uint64_t first_line_ = 0;
+  bool starts_with_quote_ = false;
+
+  // Only for a row with quotes.
+  csv_parser parser_{};
+  std::string unquoted_;
+  std::vector<std::size_t> cell_ends_;
+  bool is_open_ = false;
+  /// What each of the row's lines has, or SIZE_MAX if they differ.
+  std::size_t delimiters_a_line_ = 0;
 };
 
 }  // namespace tuplegrid::cli

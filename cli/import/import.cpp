@@ -1,10 +1,11 @@
 // An import surveys the file's first rows to decide how to read it, checks every row into a spool,
-// and only then creates the space and writes. If the check fails, the whole file is surveyed and
-// checked again, since a late row may call for a wider type.
+// and only then creates the space and writes. If a value doesn't fit, the whole file is surveyed
+// and checked again, since a late row may call for a wider type.
 
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/flaw.h"
 #include "cli/import/names.h"
 #include "cli/import/seen_keys.h"
 #include "cli/import/spool.h"
@@ -31,6 +32,9 @@ FileOptions read_file_options(const Arguments& arguments) {
   return {.null_words = arguments.all("--null"),
           .all_text = arguments.has("--all-text"),
           .delimiter = read_delimiter(arguments),
+          .has_quotes = arguments.choice<bool>("--quotes", {{"yes", true}, {"no", false}}),
+          .skips_repeated_header =
+              arguments.choice<bool>("--repeated-header", {{"skip", true}, {"keep", false}}),
           .header_line = arguments.count("--header-line"),
           .first_line = arguments.count("--first-line"),
           .last_line = arguments.count("--last-line"),
@@ -38,21 +42,6 @@ FileOptions read_file_options(const Arguments& arguments) {
               "--decimal", {{"point", Style::decimal_point}, {"comma", Style::decimal_comma}}),
           .date_order = arguments.choice<Style>(
               "--date-order", {{"dmy", Style::day_first}, {"mdy", Style::month_first}})};
-}
-
-std::unique_ptr<TupleFile> open_file(Source& source, const FileOptions& options,
-                                     const std::vector<Field>& declared) {
-  std::string start(source.read());
-  std::erase_if(start, [](char byte) {
-    return std::string_view(" \t\r\n").find(byte) != std::string_view::npos;
-  });
-  if (start.starts_with("[{")) {
-    fail("this is a JSON array, not JSON Lines; convert it with: jq -c '.[]'");
-  }
-  // An empty space is exported as JSON Lines of no lines.
-  const bool is_json =
-      start.starts_with("{\"") || start.starts_with("{}") || (start.empty() && !declared.empty());
-  return (is_json ? open_json_lines : open_csv)(source, options, declared);
 }
 
 /// `base` with the key and the options that the flags ask for.
@@ -82,24 +71,24 @@ Spool check_rows(TupleFile& file, const std::vector<Field>& fields, const Defini
   SeenKeys keys(definition.key, fields);
   Spool spool(fields);
   file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
+    if (rough_size(tuple) > default_max_tuple_bytes) {
+      throw Flaw("line {}: the row is past the limit of {} MiB", line,
+                 default_max_tuple_bytes >> 20);
+    }
+    // A file gives valid values of its fields' types, so rows differ only in which are NULL.
+    const bool has_null = std::ranges::any_of(tuple, &ValueView::is_null, &FieldView::value);
     try {
-      space.check(tuple);
+      if (has_null || spool.size() == 0) space.check(tuple);
     } catch (const Error& error) {
       fail("line {}: {}", line, error.what());
     }
-    keys.add(tuple, line);
+    keys.add(tuple, line, spool);
     spool.add(tuple, line);
   });
-  if (const auto repeat = keys.first_repeat()) {
-    spool.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
-      if (line != repeat->second_line) return;
-      fail("line {} has the same key as line {}: {}", line, repeat->first_line,
-           keys.describe(tuple));
-    });
-  }
+  keys.refuse_repeats(spool);
   const SpaceOptions& options = definition.options;
   if (options.evict == Eviction::none && spool.size() > options.capacity.value_or(UINT64_MAX)) {
-    fail("{} don't fit the capacity of {}", counted(spool.size(), "row"), *options.capacity);
+    throw Flaw("{} don't fit the capacity of {}", counted(spool.size(), "row"), *options.capacity);
   }
   return spool;
 }
@@ -120,6 +109,8 @@ Checked check_file(TupleFile& file, const std::optional<Definition>& existing,
   };
   try {
     return attempt(first_rows);
+  } catch (const Flaw&) {
+    throw;
   } catch (const std::runtime_error&) {
     return attempt(UINT64_MAX);
   }
@@ -185,7 +176,9 @@ Command import_command() {
            {"--all-text", "Infer no types: every column is TEXT"},
            {"--encoding NAME", "Such as windows-1252 (default: UTF-8)"},
            {"--delimiter CHARACTER", "Such as '|' or tab (default: found in the file)"},
+           {"--quotes WHETHER", "no if a quote is a character like any other (default: yes)"},
            {"--header-line N", "The line with the names, or 0 if there is none"},
+           {"--repeated-header WHAT", "skip or keep the rows that repeat the header"},
            {"--first-line N", "Leave out the rows before this line, such as one of units"},
            {"--last-line N", "Leave out what comes after this line"},
            {"--decimal MARK", "point (1,234.5) or comma (1.234,5)"},

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "cli/csv_dialect.h"
+#include "cli/flaw.h"
 #include "cli/import/csv_rows.h"
 #include "cli/import/names.h"
 #include "cli/unicode.h"
@@ -63,10 +64,11 @@ void measure(Sample& sample) {
   sample.agreement = std::max<std::ptrdiff_t>(1, 2 * sample.agreement - others);
 }
 
-Sample take_sample(Source& source, char delimiter, std::uint64_t first_line) {
+Sample take_sample(Source& source, char delimiter, const FileOptions& options) {
+  const std::uint64_t first_line = options.header_line.value_or(0);
   Sample sample;
   sample.delimiter = delimiter;
-  CsvRows rows(source, delimiter);
+  CsvRows rows(source, delimiter, options.has_quotes.value_or(true));
   try {
     for (auto cells = rows.next(); !cells.empty(); cells = rows.next()) {
       const bool is_excel_hint = rows.line() == 1 && cells.size() <= 2 &&
@@ -78,7 +80,7 @@ Sample take_sample(Source& source, char delimiter, std::uint64_t first_line) {
       }
       if (sample.rows.size() == sampled_rows) break;
     }
-  } catch (const std::runtime_error&) {
+  } catch (const Flaw&) {
     sample.flaw = std::current_exception();
   }
   measure(sample);
@@ -138,8 +140,7 @@ const Row& guess_header(const Sample& sample) {
     const auto value = std::ranges::find_if(first.cells, is_value);
     fail(
         "line {0}, column {1}: {2} looks like a value, not a name. If this line is the header, "
-        "give "
-        "--header-line {0}; if there is none, --header-line 0",
+        "give --header-line {0}; if there is none, --header-line 0",
         first.line, value - first.cells.begin() + 1, excerpt(*value));
   }
   return first;
@@ -195,6 +196,30 @@ Layout layout_of(const Sample& sample, const Row& header, const std::vector<Fiel
   return layout;
 }
 
+// Within a table, a row that names fields is only data that happens to.
+bool may_head_table(const Sample& sample, const Row& row) {
+  const std::span above(sample.rows.data(), &row);
+  return above.empty() || above.back().line + 1 < row.line ||
+         std::ranges::all_of(above, [&](const Row& other) {
+           return other.filled() < row.filled() || other.cells[0].ends_with(':');
+         });
+}
+
+// A lone column whose cells all have the same number of bars is likelier to be several.
+void refuse_bars(const Sample& sample) {
+  const auto bars = [](const Row& row) { return std::ranges::count(row.cells[0], '|'); };
+  const auto like_last = [&](const Row& row) { return bars(row) == bars(sample.rows.back()); };
+  const auto first = std::ranges::find_if(sample.rows, like_last);
+  if (sample.width > 1 || bars(*first) == 0 || sample.rows.end() - first < 2 ||
+      !std::all_of(first, sample.rows.end(), like_last)) {
+    return;
+  }
+  fail(
+      "line {}, column 1: {} may be several cells. If so, give --delimiter '|'; if not, "
+      "--delimiter ,",
+      first->line, excerpt(first->cells[0]));
+}
+
 std::optional<Layout> find_by_names(const std::vector<Sample>& samples,
                                     const std::vector<Field>& declared) {
   std::optional<Layout> best;
@@ -203,7 +228,10 @@ std::optional<Layout> find_by_names(const std::vector<Sample>& samples,
     for (const Row& row : sample.rows) {
       // Further down, a lone word that happens to name a field is likelier to be a value.
       const std::size_t least = std::max<std::size_t>(most, &row == sample.rows.data() ? 0 : 1);
-      if (row.filled() <= least || !names_only_fields(row, declared)) continue;
+      if (row.filled() <= least || !names_only_fields(row, declared) ||
+          !may_head_table(sample, row)) {
+        continue;
+      }
       most = row.filled();
       best = layout_of(sample, row, declared);
     }
@@ -217,7 +245,7 @@ Layout find_layout(Source& source, const FileOptions& options, const std::vector
   const std::uint64_t header_line = options.header_line.value_or(0);
   std::vector<Sample> samples;
   for (const char delimiter : options.delimiter ? std::string(1, *options.delimiter) : ",;\t") {
-    samples.push_back(take_sample(source, delimiter, header_line));
+    samples.push_back(take_sample(source, delimiter, options));
   }
   if (!options.header_line) {
     if (auto layout = find_by_names(samples, declared)) return std::move(*layout);
@@ -229,12 +257,14 @@ Layout find_layout(Source& source, const FileOptions& options, const std::vector
     if (sample.agreement >= best->agreement) best = &sample;
   }
   if (best->rows.empty() && best->flaw) std::rethrow_exception(best->flaw);
+  if (!best->rows.empty() && !options.delimiter) refuse_bars(*best);
   if (header_line > 0) {
     if (best->rows.empty() || best->rows[0].line != header_line) {
       fail("--header-line {}: no row starts on that line", header_line);
     }
     return layout_of(*best, best->rows[0], declared);
   }
+
   if (best->rows.empty()) fail("the file is empty");
   if (options.header_line) {
     return {best->delimiter, 0, false, std::vector<std::string>(best->rows[0].cells.size())};

@@ -14,6 +14,8 @@ struct FileOptions {
   std::vector<std::string> null_words;
   bool all_text = false;
   std::optional<char> delimiter;
+  std::optional<bool> has_quotes;
+  std::optional<bool> skips_repeated_header;
   /// Zero if the file has no header.
   std::optional<std::uint64_t> header_line;
   /// The rows of data lie between these, inclusive.

@@ -66,6 +66,16 @@ class Respelt {
   std::size_t size_ = 0;
 };
 
+// With a longer whole part, a DOUBLE has no digits left for the fraction.
+constexpr std::ptrdiff_t sure_digits = std::numeric_limits<double>::digits10;
+
+// Accounts write -5 as (5) or 5-.
+bool skip_ledger_minus(std::string_view& text) {
+  if (!text.ends_with('-') && !(text.ends_with(')') && skip(text, "("))) return false;
+  text.remove_suffix(1);
+  return true;
+}
+
 std::string_view thousands_mark(std::string_view text, Spelling spelling) {
   for (const std::string_view mark : {"\u00a0", "\u202f", "'", "’"}) {
     if (text.starts_with(mark)) return mark;
@@ -167,16 +177,18 @@ ValueView read_boolean(std::string_view text, Spelling spelling) {
 ValueView read_number(std::string_view text, Spelling spelling) {
   if (text.empty() || text.size() > Respelt::longest_cell) return {};
   // Most numbers need no respelling.
-  if (text[0] >= '1' && text[0] <= '9') {
+  if (is_digit(text[0]) && (text[0] != '0' || text.size() == 1 || text[1] == '.')) {
     std::int64_t integer = 0;
     const auto [stop, error] = std::from_chars(text.begin(), text.end(), integer);
     if (stop == text.end() && error == std::errc()) return integer;
-    if (text.end() - stop > 1 && *stop == '.' && spelling.style == Style::decimal_point) {
+    if (text.end() - stop > 1 && *stop == '.' && spelling.style == Style::decimal_point &&
+        stop - text.begin() <= sure_digits) {
       return parse<double>(text);
     }
   }
   Respelt out;
-  const bool negative = skip(text, "-") || skip(text, "−");
+  const bool negative =
+      skip(text, "-") || skip(text, "−") || (spelling.declared && skip_ledger_minus(text));
   const bool plus = !negative && skip(text, "+");
   if (negative) out << "-";
   const std::string_view whole = take_run<is_digit>(text);
@@ -197,7 +209,8 @@ ValueView read_number(std::string_view text, Spelling spelling) {
   }
   if (spelling.style != Style::plain && skip(text, point)) {
     const std::string_view fraction = take_run<is_digit>(text);
-    if (fraction.empty() && !spelling.declared) return {};
+    if (!spelling.declared && (fraction.empty() || std::ssize(out.text()) > sure_digits + 1))
+      return {};
     out << "." << fraction;
   } else if (!spelling.declared && text.size() > 1 && text[0] == 'E' && is_digit(text[1])) {
     return {};  // More likely a code, such as 12E3.

@@ -70,11 +70,10 @@ void Spool::add(const std::vector<FieldView>& tuple, std::uint64_t line) {
 void Spool::read(const TupleFile::Visit& visit) const {
   std::vector<FieldView> tuple = blank_tuple(fields_);
   std::vector<char> block(block_.size());
-  off_t offset = 0;
+  std::uint64_t offset = 0;
   for (const std::size_t size : block_sizes_) {
-    const ssize_t got = pread(file_.get(), block.data(), size, offset);
-    if (std::cmp_not_equal(got, size)) fail_with_errno("read a temporary file");
-    offset += got;
+    read_back(file_, offset, {block.data(), size});
+    offset += size;
     read_block({block.data(), size}, tuple, visit);
   }
   read_block({block_.data(), block_size_}, tuple, visit);

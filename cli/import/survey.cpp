@@ -16,10 +16,6 @@ std::string_view kind_of(Type type) {
 
 }  // namespace
 
-std::string cite(std::uint64_t line, std::string_view column, std::string_view cell) {
-  return fmt::format("line {}, column {}: {}", line, quote_name(column), excerpt(cell));
-}
-
 ColumnSurvey::ColumnSurvey(std::string name, std::optional<Type> declared,
                            const FileOptions& options, char delimiter)
     : name_(std::move(name)), declared_(declared), options_(options), delimiter_(delimiter) {
@@ -43,6 +39,10 @@ ColumnSurvey::ColumnSurvey(std::string name, std::optional<Type> declared,
   }
 }
 
+void ColumnSurvey::infer_only_times() {
+  std::erase_if(trials_, [](const Trial& trial) { return trial.type != Type::date; });
+}
+
 void ColumnSurvey::observe(std::string_view cell, std::uint64_t line) {
   if (trials_.empty() || cell.empty() || means_missing(cell)) return;
   ++values_;
@@ -52,6 +52,10 @@ void ColumnSurvey::observe(std::string_view cell, std::uint64_t line) {
     const bool hopeless = trial.misses > 100 && trial.misses > values_ / 2;
     const ValueView value = hopeless ? ValueView() : reader_for(trial.type)(cell, trial.spelling);
     if (value.type() == Type::real || value.type() == Type::timestamp) trial.type = value.type();
+    if (value.type() == Type::integer && first_inexact_.empty() &&
+        exactly_as(Type::real, value).is_null()) {
+      first_inexact_ = cite(line, name_, cell);
+    }
     if (!value.is_null() || ++trial.misses > 1) continue;
     trial.first_miss = cite(line, name_, cell);
     trial.first_miss_is_code =
@@ -82,6 +86,10 @@ Reading ColumnSurvey::conclude(const std::set<Style>& proven) const {
     return {.remark = fmt::format("{} may not be one number, so the column is TEXT. With --decimal "
                                   "point or comma it is read as numbers",
                                   plain_trial(first).first_miss)};
+  }
+  if (!declared_ && first.type == Type::real && !first_inexact_.empty()) {
+    return {.remark = fmt::format("{} would lose digits as a DOUBLE, so the column is TEXT",
+                                  first_inexact_)};
   }
   return reading_of(fits.size() == 1 ? first : choose(first, *fits[1], proven));
 }
@@ -126,9 +134,10 @@ const ColumnSurvey::Trial& ColumnSurvey::choose(const Trial& one, const Trial& o
                                                 const std::set<Style>& proven) const {
   const bool one_proven = proven.contains(one.spelling.style);
   const bool other_proven = proven.contains(other.spelling.style);
-  // Where decimal commas are the custom, commas seldom part cells. `export` writes TSV with points.
-  const bool point_is_usual = is_number(one.type) && with_comma_ == 0 &&
-                              (delimiter_ == ',' || (delimiter_ == '\t' && declared_));
+  // Where decimal commas are the custom, commas seldom part cells. But 2.000 is an odd way to
+  // write the INTEGER 2.
+  const bool point_is_usual =
+      is_number(one.type) && with_comma_ == 0 && delimiter_ == ',' && declared_ != Type::integer;
   if (!other_proven && (one_proven || point_is_usual)) return one;
   if (other_proven && !one_proven && !point_is_usual) return other;
   fail("{} can be read in two ways. Give {}", plain_trial(one).first_miss,

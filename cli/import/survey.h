@@ -8,20 +8,9 @@
 #include <vector>
 
 #include "cli/import/options.h"
-#include "cli/import/spelling.h"
+#include "cli/import/reading.h"
 
 namespace tuplegrid::cli {
-
-/// How a column's cells are read.
-struct Reading {
-  Type type = Type::text;
-  Spelling spelling{};
-  /// Why a column that looks like something else is text, for the user.
-  std::string remark{};
-};
-
-/// `line 7, column price: "12 kg"`, which starts a message about a cell.
-std::string cite(std::uint64_t line, std::string_view column, std::string_view cell);
 
 /// Tries every way of reading a column on its cells, and picks the one that they all fit.
 class ColumnSurvey {
@@ -29,6 +18,9 @@ class ColumnSurvey {
   /// `declared` is the field's type, if the space exists.
   ColumnSurvey(std::string name, std::optional<Type> declared, const FileOptions& options,
                char delimiter);
+
+  /// For strings that the file itself sets apart from numbers and booleans.
+  void infer_only_times();
 
   /// Takes a cell that is not NULL.
   void observe(std::string_view cell, std::uint64_t line);
@@ -66,6 +58,8 @@ class ColumnSurvey {
   const FileOptions& options_;
   char delimiter_;
   std::vector<Trial> trials_;
+  /// The first whole number that a DOUBLE can't hold.
+  std::string first_inexact_;
   std::uint64_t values_ = 0;
   std::uint64_t with_point_ = 0;
   std::uint64_t with_comma_ = 0;

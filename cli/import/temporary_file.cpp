@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "cli/terminal.h"
 
@@ -16,6 +17,11 @@ Descriptor temporary_file() {
 
 void append(const Descriptor& temporary, std::string_view bytes) {
   if (!write_all(temporary.get(), bytes)) fail_with_errno("write a temporary file (see TMPDIR)");
+}
+
+void read_back(const Descriptor& temporary, std::uint64_t offset, std::span<char> room) {
+  const ssize_t size = pread(temporary.get(), room.data(), room.size(), static_cast<off_t>(offset));
+  if (std::cmp_not_equal(size, room.size())) fail_with_errno("read a temporary file");
 }
 
 }  // namespace tuplegrid::cli

@@ -26,7 +26,8 @@ class TupleFile {
   virtual ~TupleFile() = default;
 
   /// Decides how to read the file from at least so many of its rows. If a later row would have led
-  /// to another plan, `read` fails on that row; it never misreads it.
+  /// to another plan, `read` fails on that row; it never misreads it. Only a Flaw is
+  /// sure to be there under every plan.
   virtual Plan survey(std::uint64_t rows) = 0;
 
   /// Gives every tuple, with the last plan's fields in their order. Each lasts only for the call.
@@ -48,7 +49,10 @@ inline std::size_t rough_size(const std::vector<FieldView>& tuple) {
   return size;
 }
 
-/// `declared` has the fields of the space if it exists, and is empty otherwise.
+/// Tells the format by the content. `declared` has the fields of the space if it exists, and is
+/// empty otherwise. The arguments must outlive the file.
+std::unique_ptr<TupleFile> open_file(Source& source, const FileOptions& options,
+                                     const std::vector<Field>& declared);
 std::unique_ptr<TupleFile> open_csv(Source& source, const FileOptions& options,
                                     const std::vector<Field>& declared);
 std::unique_ptr<TupleFile> open_json_lines(Source& source, const FileOptions& options,

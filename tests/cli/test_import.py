@@ -62,6 +62,11 @@ VARIANTS = {
     "dotted dates": dated("31.01.2024", "1.2.2024"),
     "year first": dated("2024/01/31", "2024/2/1"),
     "month names": dated("31 Jan 2024", '"February 1, 2024"'),
+    "no-break spaces": CLEAN.replace("0.25", "\u00a00.25\u00a0"),
+    "json with other dates": to_lines(ROWS)
+    .replace("2024-01-31", "31.1.2024")
+    .replace("2024-02-01", "1.2.2024"),
+    "joined json files": "".join("\ufeff" + to_lines([row]) for row in ROWS),
     "json lines": "\ufeff" + to_lines(ROWS).replace("\n", "\r\n\r\n"),
 }
 
@@ -87,6 +92,9 @@ def test_a_variant_gives_the_clean_result(server, saved, variant, exists):
         ("+4722334455 12", "TEXT", ["+4722334455", "12"]),
         ("12E3 12", "TEXT", ["12E3", "12"]),
         ("99999999999999999999 1", "TEXT", ["99999999999999999999", "1"]),
+        ("9007199254740993 0.5", "TEXT", ["9007199254740993", "0.5"]),
+        ("12345678901234567.89 0.5", "TEXT", ["12345678901234567.89", "0.5"]),
+        ("(5) 5-", "TEXT", ["(5)", "5-"]),
         ("192.168.100.200", "TEXT", ["192.168.100.200"]),
         ("1.2.10 1.3.11", "TEXT", ["1.2.10", "1.3.11"]),
         ('1 2 3 4 5 "2,3"', "TEXT", ["1", "2", "3", "4", "5", "2,3"]),
@@ -122,6 +130,14 @@ def test_a_column_gets_the_type_that_loses_nothing(server, saved, cells, kind, v
         ("n,v\na,5\nTotal,5\n", "line 3", "--last-line 2", 5),
         ("n,v\n,kg\na,5\nb,5\n", "line 2, column 2", "--first-line 4", 5),
         ("5,v\n1,a\n", "line 1, column 1", "--header-line 1", "a"),
+        ("n|v\n1|a\n", "line 1, column 1", "--delimiter |", "a"),
+        ("n,v\n1,a\n\ufeffn,v\n", "line 3", "--repeated-header skip", "a"),
+        ("n,v\nn,v\n", "line 2", "--repeated-header keep", "v"),
+        ('n\tv\n1\t"Low" live\n', "line 2, column 2", "--quotes no", '"Low" live'),
+        ('n\tv\n1\t"a\n2\tb"\n', "line 2", "--quotes yes", "a\n2\tb"),
+        ('{"v": "01/02/2024"}', "line 1, column v", "--date-order dmy", "2024-02-01"),
+        ('# by Ann\n{"v": 1}\n', "line 1", "--first-line 2", 1),
+        ('{"v": 1}\n1 row\n', "line 2", "--last-line 1", 1),
         ("Names\nn,v\na,b\n", "line 1", "--header-line 2", "b"),
     ],
 )
@@ -172,6 +188,7 @@ def test_a_late_row_that_leaves_doubt_is_not_guessed_at(server, saved):
     ("content", "cause"),
     [
         ("k,v\n1,a\n2,b\n1,c\n", 'line 4 has the same key as line 2: {"k":1}'),
+        ("k,v\na,1\nb,2\nb,3\n", "line 4 has the same key as line 3"),
         ("k,v\n0.0,a\n-0.0,b\n", "line 3 has the same key as line 2"),
         ('k,v\n1,"a\r\nb"\n,c\n', "line 4"),
         ("k,v\n1,a\n2\n", "line 3 has 1 cell"),
@@ -183,6 +200,9 @@ def test_a_late_row_that_leaves_doubt_is_not_guessed_at(server, saved):
         ('{"k": 1}\n{"k": 1}\n', "line 2 has the same key as line 1"),
         ('{"k": 1}\n{"k": 2\n', "line 2: not valid JSON"),
         ('[{"k": 1}]', "JSON array"),
+        ('{\n  "k": 1\n}\n', "jq -c ."),
+        ("[1,2]\n[3,4]\n", "is not a JSON object"),
+        ("{'k': 1}\n{'k': 2}\n", "line 1: not valid JSON"),
         (b"PK\x03\x04\x14", "workbook"),
     ],
 )
@@ -218,6 +238,82 @@ def test_an_existing_space_decides_the_names_and_types(server, saved):
     assert "no field extra" in server.refusal("import", "s", saved("code,extra\na,b\n"))
     assert "no field extra" in server.refusal("import", "s", saved('{"extra": 1}'))
     assert "code" in server.refusal("import", "s", saved("code\na\n"), "--key", "code")
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "value"),
+    [
+        ("DOUBLE", "n,v\n1,(17.75)\n", -17.75),
+        ("INTEGER", "n,v\n1,17-\n", -17),
+        ("INTEGER", "n,v\n1,1e+05\n", 100_000),
+        ("INTEGER", '{"v": 7.0}', 7),
+        ("INTEGER", '{"v": "007"}', 7),
+        ("DOUBLE", '{"V ": "1.234,5"}', 1234.5),
+        ("DOUBLE", '{"v": "n/a"}', None),
+        ("DOUBLE", '{"v": 100000000000000000000}', 1e20),
+        ("BOOLEAN", '{"v": "yes"}', True),
+        ("DATE", '{"v": "31 Jan 2024"}', "2024-01-31"),
+        ("TEXT", '{"v": " NA "}', " NA "),
+        ("JSON", '{"v_": "7"}', "7"),
+    ],
+)
+def test_a_declared_type_takes_other_spellings(server, saved, kind, content, value):
+    server.run("create", "s", f"n INTEGER, v {kind}")
+    assert [row["v"] for row in imported(server, saved(content))] == [value]
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "cause"),
+    [
+        ("INTEGER", "n,v\n1,1.23457E+11\n", "lost digits"),
+        ("INTEGER", "n,v\n1,2.000\n", "--decimal"),
+        ("DOUBLE", "n\tv\n1\t1.234\n", "--decimal"),
+        ("DOUBLE", "n,v\n1,5\nTotal,5\n", "--last-line"),
+        ("TEXT", "n,v\n1,a\nn,v\n", "--repeated-header"),
+        ("TEXT", "n,w\n1,a\nv,n\n2,b\n", "no field w"),
+        ("INTEGER", '{"v": 7.5}', "line 1, column v"),
+        ("INTEGER", '{"v": true}', "line 1, column v"),
+        ("DOUBLE", '{"v": 9007199254740993}', "line 1, column v"),
+        ("INTEGER", '{"v": 1, "v_": 2}', "given twice"),
+    ],
+)
+def test_a_declared_type_is_no_licence_to_guess(server, saved, kind, content, cause):
+    server.run("create", "s", f"n INTEGER, v {kind}")
+    assert cause in server.refusal("import", "s", saved(content))
+    assert server.count("s") == 0
+
+
+def test_totals_under_the_exact_fields_are_not_taken_for_data(server, saved):
+    server.run("create", "s", "city TEXT, people INTEGER")
+    path = saved('city,people\nOslo,700\nBergen,300\nTotal,"1,000"\n')
+    assert "line 4 looks like totals" in server.refusal("import", "s", path, "--decimal", "point")
+
+
+def test_stray_quotes_in_tsv_swallow_no_rows(server, saved):
+    path = saved('n\tv\n1\t"\n2\tb\n3\t"\n')
+    assert "--quotes no" in server.refusal("import", "s", path)
+    rows = imported(server, path, "--quotes", "no")
+    assert {row["n"]: row["v"] for row in rows} == {1: '"', 2: "b", 3: '"'}
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "kind", "value"),
+    [
+        (1, "NA", "INTEGER", None),
+        (1, "12", "JSON", "12"),
+        (1, "gone", "INTEGER", None),
+        ("12", 1, "JSON", 1),
+        (0.5, 2**53 + 1, "JSON", 2**53 + 1),
+        (None, "1/31/2024", "DATE", "2024-01-31"),
+        ("2024-01-31", "soon", "TEXT", "soon"),
+        ("2024-01-31", "2024-01-31 9:05", "TIMESTAMP", "2024-01-31T09:05:00Z"),
+    ],
+)
+def test_a_late_json_value_counts_towards_the_type(server, saved, early, late, kind, value):
+    lines = [{"n": 0, "v": early}] * 6000 + [{"n": 1, "v": late}]
+    server.run("import", "s", saved(to_lines(lines)), "--null", "gone")
+    assert server.info("s")["fields"] == f"n INTEGER, v {kind}"
+    assert server.rows("query", "s", "n = 1") == [{"n": 1, "v": value}]
 
 
 def test_flags_define_the_new_space(server, saved):

@@ -1,0 +1,51 @@
+#include "cli/import/tuple_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/lines.h"
+#include "cli/message.h"
+#include "tuplegrid/text.h"
+
+namespace tuplegrid::cli {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+// The header of a TSV file may start with # too.
+bool is_comment(std::string_view line) {
+  return starts_with_any(line, {"#", "//", "```"}) && line.find('\t') == std::string_view::npos;
+}
+
+std::string squeezed(std::string text) {
+  std::erase_if(text, [](char byte) { return byte == ' ' || byte == '\t'; });
+  return text;
+}
+
+}  // namespace
+
+std::unique_ptr<TupleFile> open_file(Source& source, const FileOptions& options,
+                                     const std::vector<Field>& declared) {
+  source.rewind();
+  std::string_view start = source.read();
+  Lines lines([&] { return std::exchange(start, {}); });
+  auto line = lines.next();
+  // An empty space is exported as JSON Lines of no lines.
+  if (!line && !declared.empty()) return open_json_lines(source, options, declared);
+  // JSON under a comment must not pass for a column of text.
+  while (line && is_comment(*line)) line = lines.next();
+  const std::string first = squeezed(std::string(line.value_or("")));
+  const std::string opening = first + squeezed(std::string(lines.next().value_or("")));
+
+  if (opening.starts_with("[{")) {
+    fail("this is a JSON array, not JSON Lines; convert it with: jq -c '.[]'");
+  }
+  if (first == "{") fail("this JSON has several lines to an object; convert it with: jq -c .");
+  const bool is_json = starts_with_any(first, {"{\"", "{'", "{}"}) ||
+                       (first.starts_with('[') && from_text(Type::json, first));
+  return (is_json ? open_json_lines : open_csv)(source, options, declared);
+}
+
+}  // namespace tuplegrid::cli
