@@ -1,5 +1,7 @@
 #include "engine/change_codec.h"
 
+#include <algorithm>
+
 #include "engine/definition_codec.h"
 #include "tuplegrid/error.h"
 
@@ -32,6 +34,19 @@ void append_effect(Buffer& out, const Effect& effect) {
 }
 
 [[noreturn]] void throw_malformed() { throw Error(ErrorCode::protocol, "a change is malformed"); }
+
+// No grid comes near these, and beyond them the next version or id could wrap around.
+constexpr Version version_limit = INT64_MAX;
+constexpr SpaceId space_id_limit = INT32_MAX;
+
+void check_effect(const Effect& effect, std::size_t effects_of_change) {
+  // The keys of a change's puts point into the schemas that were there before it.
+  const bool is_alone = effect.kind < EffectKind::define || effects_of_change == 1;
+  const bool is_of_its_space = effect.schema == nullptr || (*effect.schema)->id() == effect.space;
+  if (!is_alone || !is_of_its_space || effect.space > space_id_limit ||
+      std::min(effect.extras.due, effect.extras.expires) < Time())
+    throw_malformed();
+}
 
 }  // namespace
 
@@ -69,7 +84,7 @@ void DecodedChange::read(Reader& reader) {
   const auto header = reader.get<std::uint16_t>();
   const auto version = reader.get<Version>();
   const auto partition = static_cast<PartitionId>(header & ~(with_count | as_position));
-  if (partition >= partition_count) throw_malformed();
+  if (partition >= partition_count || version > version_limit) throw_malformed();
   effects_.clear();
   schemas_.clear();
   for (auto left = (header & with_count) != 0 ? reader.get<std::uint32_t>() : 1; left > 0; --left) {
@@ -91,6 +106,7 @@ void DecodedChange::read(Reader& reader) {
       throw_malformed();
     }
   }
+  for (const Effect& effect : effects_) check_effect(effect, effects_.size());
   change_ = Change::at(partition, version, effects_);
   change_.sets_position = (header & as_position) != 0;
 }

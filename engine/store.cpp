@@ -1,5 +1,7 @@
 #include "engine/store.h"
 
+#include "tuplegrid/error.h"
+
 namespace tuplegrid::engine {
 
 void Store::begin_epoch(Epoch epoch) {
@@ -32,8 +34,11 @@ void Store::keep_history(std::size_t bytes) {
 
 void Store::find_keys(std::span<Effect> effects) const {
   for (Effect& effect : effects) {
-    const SpaceStore* const space = effect.kind == EffectKind::put ? find(effect.space) : nullptr;
-    if (space != nullptr) effect.key = KeyRef::within(effect.row, space->schema());
+    const SpaceStore* const space = effect.kind < EffectKind::define ? find(effect.space) : nullptr;
+    if (space == nullptr) continue;
+    if (effect.kind == EffectKind::put) effect.key = KeyRef::within(effect.row, space->schema());
+    if (effect.key.size() != space->schema().key().size())
+      throw Error(ErrorCode::protocol, "a change has a key that doesn't fit its space");
   }
 }
 

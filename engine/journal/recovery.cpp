@@ -2,7 +2,45 @@
 
 #include <algorithm>
 
+#include "engine/value/conformance.h"
+#include "engine/value/validity.h"
+#include "tuplegrid/error.h"
+
 namespace tuplegrid::engine {
+namespace {
+
+// Whether JSON is well-formed isn't asked: that is slow, and nothing that reads it relies on it.
+void check_values(const Schema& schema, Row row) {
+  row.for_each_raw([&](std::size_t column, std::string_view raw) {
+    // One shard's rows can lie just before the outline that defines their last field.
+    if (column >= schema.columns().size()) return;
+    const Type type = schema.type(column) == Type::json ? Type::text : schema.type(column);
+    const char* const flaw = raw.empty() ? nullptr : flaw_in(Row::decode(raw, type));
+    if (flaw != nullptr) refuse_field(schema, column, flaw);
+  });
+}
+
+// The table and its entries stay as they are, so a later version may only do what `alter` does.
+void check_succession(const SpaceStore& space, const Schema& later) {
+  const Definition& earlier = space.schema().definition();
+  Definition cut_back = later.definition();
+  cut_back.fields.resize(earlier.fields.size());
+  cut_back.options.indexes = earlier.options.indexes;
+  if (cut_back != earlier)
+    throw Error(ErrorCode::protocol, "a definition contradicts an earlier one of its space");
+  const std::size_t checked_columns = space.schema().columns().size();
+  space.for_each_in(all_partitions, [&](const Stored& stored) {
+    if (stored.row().columns() > checked_columns) check_values(later, stored.row());
+  });
+}
+
+void check_definition(const Store& store, const Schema& schema) {
+  const SpaceStore* const space = store.find(schema.id());
+  if (space != nullptr && space->schema().version() < schema.version())
+    check_succession(*space, schema);
+}
+
+}  // namespace
 
 Recovery::Recovery(const std::vector<std::unique_ptr<Store>>& stores) : stores_(stores) {
   for (PartitionId partition = 0; partition < partition_count; ++partition)
@@ -40,11 +78,17 @@ void Recovery::apply(DecodedChange& decoded) {
     // Nor does an ephemeral entry, or a volatile one that a transaction put beside durable ones.
     const SpaceStore* const space = stores_[0]->find(effect.space);
     const bool is_volatile = space != nullptr && space->schema().definition().options.is_volatile;
-    if (effect.kind == EffectKind::put && (effect.extras.owner != 0 || is_volatile))
+    const bool is_ephemeral = effect.kind < EffectKind::define && effect.extras.owner != 0;
+    if (is_ephemeral || (effect.kind == EffectKind::put && is_volatile))
       effect.kind = EffectKind::take;
+    if (effect.kind == EffectKind::put && space != nullptr)
+      check_values(space->schema(), effect.row);
   }
   if (!defines) return by_partition_[change.partition]->apply(change);
-  for (const auto& store : stores_) store->apply(change);
+  for (const auto& store : stores_) {
+    if (const auto* schema = change.effects[0].schema) check_definition(*store, **schema);
+    store->apply(change);
+  }
 }
 
 Epoch Recovery::begin_epoch(Epoch least) {
