@@ -81,7 +81,7 @@ std::vector<SpaceInfo> Grid::spaces(const Labels& labels) const {
   for (const net::Call& call : calls) {
     for (engine::Reader reader(call.answer.body.view()); !reader.empty();) {
       const auto count = net::SpaceCount::read(reader);
-      Definition definition = engine::decode_definition(count.definition);
+      Definition definition = engine::decode_schema(count.definition)->definition();
       if (!std::ranges::includes(definition.options.labels, labels)) continue;
       SpaceInfo& info = by_name[definition.name];
       info.definition = std::move(definition);
