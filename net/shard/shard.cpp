@@ -217,10 +217,14 @@ void Shard::link_dead_letters(std::string_view reason) {
   for (const auto& [id, desk] : desks_) {
     const std::string& name = desk->space().options().dead_letter;
     if (name.empty()) continue;
-    const auto is_named = [&](const auto& item) {
-      return item.second->space().schema().name() == name;
+    // After a drop, the name may have gone to a space that the catalog wouldn't have accepted.
+    const auto takes_them = [&, is_volatile = desk->space().options().is_volatile](auto& item) {
+      const ServedSpace& space = item.second->space();
+      return space.schema().name() == name && space.schema().is_bag() &&
+             space.schema().fixed_columns().empty() &&
+             (is_volatile || !space.options().is_volatile);
     };
-    const auto found = std::ranges::find_if(desks_, is_named);
+    const auto found = std::ranges::find_if(desks_, takes_them);
     desk->locks().set_dead_letters(found != desks_.end() ? &found->second->space() : nullptr);
     desk->locks().move_spent(reason);
   }

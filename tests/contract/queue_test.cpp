@@ -155,6 +155,18 @@ TEST_P(DeadLetters, ThatHaveNowhereToGoStayUndeliverable) {
   EXPECT_EQ(jobs.count(), 0U);
 }
 
+TEST_P(DeadLetters, NeverGoToAKeyedSpaceThatHasTakenTheName) {
+  const Space jobs = grid.create("jobs", "name TEXT", one_try);
+  Definition keyed = grid.space("dead").definition();
+  keyed.key = {"name"};
+  grid.drop("dead");
+  const Space namesake = grid.create(keyed);
+  jobs.put({{"name", "a"}});
+  lock_next(jobs).fail("no");
+  EXPECT_EQ(counts_of(grid, "jobs"), Counts{.undeliverable = 1});
+  EXPECT_EQ(namesake.count(), 0U);
+}
+
 TEST_P(DeadLetters, StayWhenTheirSpaceIsFull) {
   const Space dead = grid.create("dead", "id INTEGER", {.capacity = 1});
   const Space jobs = grid.create("jobs", item_fields,
