@@ -1,8 +1,13 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(tuplegrid_bench ${sources})
+file(GLOB targets CONFIGURE_DEPENDS harness/*.cpp peers/*.cpp targets/*.cpp)
+file(GLOB shapes CONFIGURE_DEPENDS shapes/*.cpp)
+add_executable(tuplegrid_bench main.cpp ${targets} ${shapes})
+# Where targets compile as one file, this one is three.
+set_target_properties(tuplegrid_bench PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${targets} PROPERTIES UNITY_GROUP targets)
+set_source_files_properties(${shapes} PROPERTIES UNITY_GROUP shapes)
 target_include_directories(tuplegrid_bench PRIVATE ${PROJECT_SOURCE_DIR})
-set_source_files_properties(python.cpp PROPERTIES COMPILE_DEFINITIONS
-  "CLIENT_SCRIPT=\"${CMAKE_CURRENT_SOURCE_DIR}/python_client.py\";PACKAGE_FOLDER=\"${PROJECT_BINARY_DIR}/python\"")
-# Its units have the names of other files' variables.
-set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(tuplegrid_bench PRIVATE tuplegrid tuplegrid::patterns SQLite::SQLite3)
+target_compile_definitions(tuplegrid_bench PRIVATE
+  PEERS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/peers" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+find_package(OpenSSL REQUIRED)
+target_link_libraries(tuplegrid_bench PRIVATE tuplegrid tuplegrid::patterns SQLite::SQLite3
+                      OpenSSL::SSL)
