@@ -1,6 +1,7 @@
 #include "engine/history.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace tuplegrid::engine {
 namespace {
@@ -17,6 +18,12 @@ struct Header {
   bool has_after;
   std::array<char, 5> padding{};
 };
+
+/// Pages come in few sizes, so that the room which one leaves in the heap fits a later one.
+std::size_t page_size(std::size_t least) {
+  if (least <= largest_page_bytes) return std::bit_ceil(least);
+  return (least + largest_page_bytes - 1) / largest_page_bytes * largest_page_bytes;
+}
 
 std::string_view bytes_of(Row row) { return row ? row.bytes() : std::string_view(); }
 
@@ -51,14 +58,14 @@ void History::record(PartitionId partition, SpaceId space, const ValueChange& ch
 
 // The fullest partition gives way, so that one whose primary has died keeps what it has.
 void History::add_page(Part& part, std::size_t bytes) {
-  bytes = std::max(bytes, std::clamp(part.bytes, first_page_bytes, largest_page_bytes));
+  bytes = page_size(std::max(bytes, std::clamp(part.bytes, first_page_bytes, largest_page_bytes)));
   Buffer records;
   while (bytes_ > 0 && bytes_ + bytes > limit_bytes_) {
     const bool has_its_share = part.bytes > limit_bytes_ / 2;
     records =
         forget_oldest(has_its_share ? part : *std::ranges::max_element(parts_, {}, &Part::bytes));
   }
-  if (records.capacity() > 2 * bytes) records = Buffer();
+  if (records.capacity() != bytes) records = Buffer();
   records.clear();
   records.reserve(bytes);
   part.bytes += records.capacity();
