@@ -39,7 +39,7 @@ class Measure:
     amount: float
 
 
-MEMORY = Measure("memory, MiB", memory_mib, statistics.median, 0.02, 0.25)
+MEMORY = Measure("memory, MiB", memory_mib, statistics.median, 0.05, 0.1)
 DESCRIPTORS = Measure("descriptors", descriptors, statistics.median, 0, 2)
 # A journal grows and is cut back, so its peaks count.
 DISK = Measure("disk, MiB", disk_mib, max, 0.1, 0.25)

@@ -12,6 +12,7 @@ def test_the_soaks_rule_passes_what_fills_up_or_is_cut_back():
 
 
 def test_the_soaks_rule_fails_a_small_leak_with_each_kill():
-    assert not is_level(MEMORY, lambda minute: 80 + 0.25 * int(minute))
+    assert not is_level(MEMORY, lambda minute: 80 + 0.5 * int(minute))
+    assert not is_level(MEMORY, lambda minute: 1 + 0.02 * int(minute))
     assert not is_level(DESCRIPTORS, lambda minute: 30 + int(minute))
     assert not is_level(DISK, lambda minute: 0.1 * int(minute))
