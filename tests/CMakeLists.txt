@@ -26,6 +26,7 @@ include(contract/target.cmake)
 include(durability/target.cmake)
 include(patterns/target.cmake)
 include(simulator/target.cmake)
+include(fuzz/target.cmake)
 
 # Debian's own Python has Debian's pytest, whichever Python comes first on PATH.
 function(tuplegrid_pytest folder)
@@ -45,6 +46,8 @@ target_link_libraries(main_job PRIVATE tuplegrid::patterns)
 tuplegrid_pytest(packages TUPLEGRID_BUILD=${PROJECT_BINARY_DIR})
 if(TUPLEGRID_PYTHON)
   tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python:${deployments})
+  tuplegrid_pytest(security TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid
+                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${deployments}:${CMAKE_CURRENT_SOURCE_DIR}/http)
   tuplegrid_pytest(docs TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid CXX=${CMAKE_CXX_COMPILER}
                    PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
 endif()
