@@ -204,7 +204,7 @@ class ClusterLink final : public Link, Wires {
   /// Why there is no use in waiting for a member.
   std::optional<Error> refusal() {
     if (access_.login && access_.login->is_revoked) return login_revoked();
-    return refused_ && !router_->is_connected() ? refused_ : std::nullopt;
+    return refused_ && router_->is_cut_off() ? refused_ : std::nullopt;
   }
 
   void keep(LocalReply reply) {
@@ -256,6 +256,8 @@ class ClusterLink final : public Link, Wires {
                            const Turn turn(*this);
                            if (why.code() == ErrorCode::unauthenticated) refused_ = why;
                            turn->on_lost(wire, why.what());
+                           if (const std::optional<Error> refused = refusal())
+                             turn->give_up_stalled(no_wait, *refused);
                          }});
   }
 

@@ -156,16 +156,13 @@ void Router::lose(Contact& contact, std::string_view why) {
   if (was_open) for_each_errand([&](Entry& entry) { entry.errand->on_lost(contact); });
 }
 
-void Router::give_up_stalled() {
+void Router::give_up_stalled(Duration patience, const Error& why) {
   const engine::Time now = wires_.now();
   bool must_end_session = false;
   for_each_errand([&](Entry& entry) {
-    if (entry.stalled_since == engine::Time() || now - entry.stalled_since < timeout_) return;
+    if (entry.stalled_since == engine::Time() || now - entry.stalled_since < patience) return;
     must_end_session |= entry.errand->concerns_locks();
-    entry.errand->fail(
-        {ErrorCode::unavailable,
-         fmt::format("no member that leads the partition can be reached{}{}",
-                     last_trouble_.empty() ? "" : "; the last trouble was with ", last_trouble_)});
+    entry.errand->fail(why);
   });
   if (must_end_session && !is_closing_) renew_session();
   advance_held_commits();

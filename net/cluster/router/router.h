@@ -25,6 +25,11 @@ class Router final : Switchboard {
   bool is_connected() { return home(false) != nullptr; }
   std::uint64_t home_losses() const { return home_losses_; }
 
+  bool is_cut_off() { return home(true) == nullptr; }
+
+  /// Fails the requests that have waited this long for a member.
+  void give_up_stalled(Duration patience, const Error& why);
+
   /// Why a connection last failed.
   const std::string& last_trouble() const { return last_trouble_; }
 
@@ -67,7 +72,6 @@ class Router final : Switchboard {
   void advance_all();
   void advance_held_commits();
   void look_at(Errands::iterator entry);
-  void give_up_stalled();
   void renew_session();
   void finish_closing();
 
