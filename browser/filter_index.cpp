@@ -75,19 +75,27 @@ FilterIndex::Subscription FilterIndex::subscribe(std::shared_ptr<const engine::P
   if (filter == nullptr) {
     filter = std::make_unique<SharedFilter>();
     filter->predicate = std::move(predicate);
-    // The tables point into this vector, so it must never move.
-    filter->boxes.reserve(filter->predicate->boxes().size());
-    for (const engine::Box& box : filter->predicate->boxes()) {
-      BoxTable& table = table_for(box);
-      filter->boxes.push_back({table.interval_of(box), &box, filter.get(), &table});
-      table.insert(box, filter->boxes.back());
-    }
+    file(*filter);
   }
   Subscription subscription;
   subscription.place_ = filter->subscribers.insert(filter->subscribers.end(), subscriber);
   subscription.filter_ = filter.get();
   subscription.index_ = this;
   return subscription;
+}
+
+void FilterIndex::file(SharedFilter& filter) {
+  const auto& boxes = filter.predicate->boxes();
+  if (catch_all_ == nullptr && filter.predicate->exact() && boxes.size() == 1 &&
+      boxes[0].constraints.empty())
+    return void(catch_all_ = &filter);
+  // The tables point into this vector, so it must never move.
+  filter.boxes.reserve(boxes.size());
+  for (const engine::Box& box : boxes) {
+    BoxTable& table = table_for(box);
+    filter.boxes.push_back({table.interval_of(box), &box, &filter, &table});
+    table.insert(box, filter.boxes.back());
+  }
 }
 
 void FilterIndex::prefetch(Row row) const {
@@ -99,6 +107,12 @@ void FilterIndex::find(Row before, Row after, std::vector<Match>& matches) {
   failures_.clear();
   const Row row = after ? after : before;
   if (!row) return;
+  if (catch_all_ != nullptr) {
+    for (Subscriber* subscriber : catch_all_->subscribers)
+      matches.emplace_back(subscriber, static_cast<bool>(before), static_cast<bool>(after),
+                           nullptr);
+  }
+  if (tables_.empty()) return;
   const Row other = before.data() == row.data() ? Row() : before;
 
   const auto check_box = [&](const Interval& interval) {
@@ -136,6 +150,7 @@ BoxTable& FilterIndex::table_for(const engine::Box& box) {
 }
 
 void FilterIndex::drop(SharedFilter& filter) {
+  if (&filter == catch_all_) catch_all_ = nullptr;
   for (const FiledBox& filed : filter.boxes) filed.table->erase(*filed.box, filed);
   std::erase_if(tables_, [](const auto& table) { return table->empty(); });
   filters_.erase(filters_.find(key_of(*filter.predicate)));

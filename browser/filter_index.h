@@ -76,6 +76,7 @@ class FilterIndex {
   using FilterKey = std::pair<std::size_t, std::string_view>;
 
   static FilterKey key_of(const engine::Predicate& predicate);
+  void file(SharedFilter& filter);
   BoxTable& table_for(const engine::Box& box);
   void drop(SharedFilter& filter);
   void check(const FiledBox& filed, engine::Row before, engine::Row after);
@@ -84,6 +85,8 @@ class FilterIndex {
   // A tree, since a hash table of this size would pause to grow.
   std::map<FilterKey, std::unique_ptr<SharedFilter>> filters_;
   std::vector<std::unique_ptr<BoxTable>> tables_;
+  /// A filter that every row matches, as a plain queue's does, needs no table.
+  SharedFilter* catch_all_ = nullptr;
   std::unique_ptr<ConstraintRanking> ranking_;
   /// The filters that have a box around a row of the `find` under way.
   std::vector<SharedFilter*> reached_;

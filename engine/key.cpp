@@ -21,14 +21,28 @@ std::uint64_t secret_seed() {
   return seed;
 }
 
+// Apart, so that hashing a short key needs no registers saved.
+[[gnu::noinline]] std::uint64_t hash_long(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+[[gnu::flatten]] inline std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
+  return bytes.size() > 16 ? hash_long(bytes, seed)
+                           : XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
 }  // namespace
 
-[[gnu::flatten]] KeyRef::KeyRef(Row row, const Column* columns, std::size_t size)
-    : row_(row), columns_(columns), size_(size), hash_(secret_seed()) {
+[[gnu::flatten]] KeyRef::KeyRef(Row row, const Schema* schema)
+    : row_(row),
+      columns_(schema != nullptr ? schema->key().data() : nullptr),
+      size_(schema != nullptr ? schema->key().size() : row.columns()) {
+  std::uint64_t hash = secret_seed();
   for (std::size_t part = 0; part < size_; ++part) {
     const std::string_view bytes = raw(part);
-    if (!bytes.empty()) hash_ = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash_);
+    if (!bytes.empty()) hash = hash_bytes(bytes, hash);
   }
+  hash_ = hash;
 }
 
 Row KeyRef::append_to(Buffer& out) const {
@@ -43,12 +57,10 @@ std::string KeyRef::bytes() const {
   return std::string(append_to(scratch).bytes());
 }
 
-std::uint64_t fixed_hash(ValueView value, std::uint64_t hash) {
-  if (has_bytes(value.type()) && !value.bytes().empty()) {
-    return XXH3_64bits_withSeed(value.bytes().data(), value.bytes().size(), hash);
-  }
+[[gnu::flatten]] std::uint64_t fixed_hash(ValueView value, std::uint64_t hash) {
+  if (has_bytes(value.type()) && !value.bytes().empty()) return hash_bytes(value.bytes(), hash);
   const std::int64_t number = value.type() == Type::real && value.real() == 0 ? 0 : value.number();
-  return XXH3_64bits_withSeed(&number, sizeof number, hash);
+  return hash_bytes({reinterpret_cast<const char*>(&number), sizeof number}, hash);
 }
 
 Key key_values(const KeyRef& key, const Schema& schema) {

@@ -15,10 +15,10 @@ namespace tuplegrid::engine {
 class KeyRef {
  public:
   KeyRef() = default;
-  static KeyRef within(Row row, const Schema& schema) {
-    return {row, schema.key().data(), schema.key().size()};
-  }
-  static KeyRef alone(Row key) { return {key, nullptr, key.columns()}; }
+  /// Without a schema, the row is the key.
+  KeyRef(Row row, const Schema* schema);
+  static KeyRef within(Row row, const Schema& schema) { return {row, &schema}; }
+  static KeyRef alone(Row key) { return {key, nullptr}; }
 
   std::size_t size() const { return size_; }
   std::uint64_t hash() const { return hash_; }
@@ -47,7 +47,6 @@ class KeyRef {
   friend class OwnKey;
 
   KeyRef(Row key, std::uint64_t hash) : row_(key), size_(key.columns()), hash_(hash) {}
-  KeyRef(Row row, const Column* columns, std::size_t size);
   std::size_t column(std::size_t part) const { return columns_ != nullptr ? columns_[part] : part; }
 
   Row row_;

@@ -1,5 +1,6 @@
 #include "engine/value/row.h"
 
+#include <absl/container/inlined_vector.h>
 #include <fmt/format.h>
 
 #include "tuplegrid/definition.h"
@@ -81,6 +82,25 @@ Row append_items(Buffer& out, std::span<const Item> items) {
 
 Row append_raw_row(Buffer& out, std::span<const std::string_view> columns) {
   return append_items(out, columns);
+}
+
+Row append_with_first(Buffer& out, Row row, std::string_view first) {
+  const std::size_t count = row.columns();
+  const std::size_t size = row.size();
+  if (count == 0 || !row.raw(0).empty() || *row.data() != 1 || size + first.size() > UINT8_MAX) {
+    absl::InlinedVector<std::string_view, 16> columns(std::max<std::size_t>(count, 1));
+    row.for_each_raw([&](std::size_t column, std::string_view raw) { columns[column] = raw; });
+    columns[0] = first;
+    return append_raw_row(out, columns);
+  }
+  // A bag's usual row: the other columns move along as one.
+  const std::size_t head = count + 2;
+  char* const made = out.extend(size + first.size());
+  for (std::size_t at = 0; at < head; ++at)
+    made[at] = static_cast<char>(row.data()[at] + (at < 2 ? 0 : first.size()));
+  write_column(made + head, first);
+  std::memcpy(made + head + first.size(), row.data() + head, size - head);
+  return Row(made);
 }
 
 Row read_row(Reader& reader) {

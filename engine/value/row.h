@@ -93,6 +93,9 @@ Row append_row(Buffer& out, std::span<const ValueView> values);
 /// The same from columns' stored bytes.
 Row append_raw_row(Buffer& out, std::span<const std::string_view> columns);
 
+/// The same from a row, with other bytes in its first column.
+Row append_with_first(Buffer& out, Row row, std::string_view first);
+
 /// Reads a row and checks its offsets, though not its values. Throws `protocol`.
 Row read_row(Reader& reader);
 

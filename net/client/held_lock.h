@@ -30,7 +30,13 @@ struct HeldLock {
   /// session is never shown to it.
   bool has_ended() const { return ended || session != space->link().session(); }
 
-  Key key() const { return entry ? entry->key() : own_key; }
+  /// Most keys have one part, and need no `room`.
+  KeyView key(Key& room) const {
+    if (!entry) return own_key;
+    const engine::Schema& schema = *space->schema();
+    if (schema.key().size() > 1) return room = entry->key();
+    return schema.value(engine::StoredTuple::row(entry->tuple()), schema.key()[0]);
+  }
 
   /// Runs an intent that lacks only this lock's key and token.
   Version use(Intent intent);

@@ -27,8 +27,8 @@ std::shared_ptr<HeldLock> HeldLock::take_from(Lock& lock) {
 
 Version HeldLock::use(Intent intent) {
   if (has_ended()) throw Error(ErrorCode::lock_lost, "the lock has ended");
-  const Key own = key();
-  const KeyView view(own);
+  Key room;
+  const KeyView view = key(room);
   intent.key = &view;
   intent.operand = token;
   try {

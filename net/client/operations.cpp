@@ -93,11 +93,12 @@ void OperationBatch::end_lock(Lock lock, Intent intent) {
   std::shared_ptr<HeldLock> held = HeldLock::take_from(lock);
   if (!held || held->ended) return refuse({ErrorCode::lock_lost, "the lock has ended"});
   const SpaceClient& own = *held->space;
-  const Key key = held->key();
-  const KeyView view(key);
+  Key room;
+  const KeyView view = held->key(room);
   intent.key = &view;
   intent.operand = held->token;
-  locks_.push_back({size_, held.get(), Lock(held)});
+  HeldLock* const its = held.get();
+  locks_.emplace_back(size_, its, Lock(std::move(held)));
   const bool same_space =
       own.grid() == space_->grid() && own.schema()->id() == space_->schema()->id();
   if (same_space && &own.client() == &space_->client()) return add(intent);

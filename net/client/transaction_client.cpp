@@ -110,7 +110,8 @@ void TransactionClient::end_lock(const std::shared_ptr<HeldLock>& lock, Operatio
   if (!lock || lock->ended) throw Error(ErrorCode::lock_lost, "the lock has ended");
   require_ours(*lock->space);
   scratch_.clear();
-  const Key key = lock->key();
+  Key room;
+  const KeyView key = lock->key(room);
   Draft(*lock->space, Intent::on_key(code, key, lock->token)).append_to(scratch_);
   engine::Reader reader(scratch_.view());
   const Operation operation = Operation::read(reader);

@@ -38,7 +38,8 @@ enum class Verb : std::uint8_t {
   watch_members,    ///< handle → a stream of MemberEvents.
   unwatch_members,  ///< handle
 
-  operate,  ///< body: Operations; timeout: the wait for a lock → body: Outcomes, in any order.
+  operate,  ///< body: Operations; timeout: the wait for a lock; count: 1 if they are gets, of which
+            ///< some may be left out of a long reply → body: Outcomes, in any order.
   explain,  ///< body: Selection → body: text.
 
   // These open a handle, with a Selection as their body.

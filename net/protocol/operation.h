@@ -89,13 +89,20 @@ struct Operation {
   }
 
   static Operation read(engine::Reader& reader) {
-    const auto header = reader.get<Header>();
-    Operation operation{header.code, header.partition};
-    if ((header.flags & with_operand) != 0) operation.operand = reader.get<std::uint64_t>();
-    if ((header.flags & with_terms) != 0) operation.terms_at = reader.take(sizeof(Terms)).data();
-    operation.row = read_row(reader);
-    if ((header.flags & with_other) != 0) operation.other = read_row(reader);
+    Operation operation;
+    operation.fill_from(reader);
     return operation;
+  }
+
+ protected:
+  void fill_from(engine::Reader& reader) {
+    const auto header = reader.get<Header>();
+    code = header.code;
+    partition = header.partition;
+    if ((header.flags & with_operand) != 0) operand = reader.get<std::uint64_t>();
+    if ((header.flags & with_terms) != 0) terms_at = reader.take(sizeof(Terms)).data();
+    row = read_row(reader);
+    if ((header.flags & with_other) != 0) other = read_row(reader);
   }
 
  private:

@@ -24,12 +24,9 @@ void require_held(const engine::LockState* lock, const Operation& operation,
 
 // The row as it will be stored, with the `_id` that the grid gives.
 Row with_id(engine::Buffer& out, Row given, std::int64_t id) {
-  absl::InlinedVector<std::string_view, 16> columns(std::max<std::size_t>(given.columns(), 1));
-  given.for_each_raw([&](std::size_t column, std::string_view raw) { columns[column] = raw; });
-  columns[0] = {reinterpret_cast<const char*>(&id), engine::number_width(id)};
-
   out.clear();
-  return append_raw_row(out, columns);
+  return append_with_first(out, given,
+                           {reinterpret_cast<const char*>(&id), engine::number_width(id)});
 }
 
 }  // namespace

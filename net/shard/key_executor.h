@@ -11,6 +11,12 @@ struct KeyedOperation : Operation {
 
   KeyedOperation(const Operation& operation, const engine::Schema& schema)
       : Operation(operation), key(key_in(schema)) {}
+
+  /// Reads it in place. A copy of what was just written field by field would stall the processor.
+  KeyedOperation(engine::Reader& reader, const engine::Schema& schema) {
+    fill_from(reader);
+    std::construct_at(&key, row, has_whole_row() ? &schema : nullptr);
+  }
 };
 
 /// Decides what one operation does, and writes it. It never waits, and says when it would have to.

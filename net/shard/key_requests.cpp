@@ -42,9 +42,9 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
     if (operations_.size() == max_operations_a_request) {
       throw Error(ErrorCode::protocol, "a request has too many operations");
     }
-    const Operation operation = Operation::read(reader);
+    const KeyedOperation& operation = operations_.emplace_back(reader, space_.schema());
+    space_.table().prefetch_slot(operation.key);
     if (!trusted) check_operation(space_.store(), space_.schema(), operation);
-    space_.table().prefetch_slot(operations_.emplace_back(operation, space_.schema()).key);
   }
 
   std::shared_ptr<ParkedRequest> waits;
@@ -85,7 +85,7 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
   reply.last = !waits || --waits->waiting == 0;
   reply.body = outcomes_.view();
   // A cluster's client holds its commits back until it hears that its writes have arrived.
-  if (reply.last || !outcomes_.empty() || is_replicated) space_.reply(caller, reply, needed);
+  if (reply.last || !outcomes_.empty() || is_replicated) space_.send(caller, reply, needed);
 }
 
 // In a cluster: whether the operation is not to be run, since it is another shard's or was done.

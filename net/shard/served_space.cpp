@@ -131,7 +131,7 @@ Error ServedSpace::member_is_full() const {
                       static_cast<double>(services_.memory.limit_bytes()) / (1 << 20))};
 }
 
-void ServedSpace::reply(Caller& caller, Reply reply, Ticket needed) {
+void ServedSpace::send(Caller& caller, Reply& reply, Ticket needed) {
   if (caller.sink == nullptr) return;
   reply.number = caller.origin.request;
   if (caller.definition < schema().version()) {

@@ -161,8 +161,10 @@ class ServedSpace {
   void hold_replies_until(Ticket ticket) { last_ticket_ = ticket; }
 
   /// Sends a reply once all that it could reveal of this space is committed.
-  void reply(Caller& caller, Reply reply) { this->reply(caller, reply, last_ticket_); }
-  void reply(Caller& caller, Reply reply, Ticket needed);
+  void reply(Caller& caller, Reply reply) { send(caller, reply, last_ticket_); }
+
+  /// The same once `needed` is. It fills in the reply's number and definition.
+  void send(Caller& caller, Reply& reply, Ticket needed);
 
   /// Sends what a long reply has so far if that is much, and empties `body` then.
   void reply_if_long(Caller& caller, engine::Buffer& body) {
