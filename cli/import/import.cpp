@@ -64,21 +64,20 @@ Definition with_flags(Definition base, const Definition& flags) {
 }
 
 /// Fails unless every row can be stored, and no two have one key.
-Spool check_rows(TupleFile& file, const std::vector<Field>& fields, const Definition& definition) {
+Spool check_rows(TupleFile& file, const std::vector<Field>& fields, const Definition& definition,
+                 std::size_t max_row_bytes) {
   // The real space isn't created until the file has passed.
-  const Grid scratch = Grid::in_memory();
+  const Grid scratch = Grid::in_memory({.max_tuple_bytes = max_row_bytes});
   const Space space = scratch.create(definition);
   SeenKeys keys(definition.key, fields);
   Spool spool(fields);
   file.read([&](const std::vector<FieldView>& tuple, std::uint64_t line) {
-    if (rough_size(tuple) > default_max_tuple_bytes) {
-      throw Flaw("line {}: the row is past the limit of {} MiB", line,
-                 default_max_tuple_bytes >> 20);
-    }
+    const bool may_be_large =
+        rough_size(tuple) + 16 * definition.fields.size() + 16 > max_row_bytes;
     // A file gives valid values of its fields' types, so rows differ only in which are NULL.
     const bool has_null = std::ranges::any_of(tuple, &ValueView::is_null, &FieldView::value);
     try {
-      if (has_null || spool.size() == 0) space.check(tuple);
+      if (has_null || may_be_large || spool.size() == 0) space.check(tuple);
     } catch (const Error& error) {
       fail("line {}: {}", line, error.what());
     }
@@ -100,12 +99,13 @@ struct Checked {
 };
 
 Checked check_file(TupleFile& file, const std::optional<Definition>& existing,
-                   const Definition& flags) {
+                   const Definition& flags, std::size_t max_row_bytes) {
   const auto attempt = [&](std::uint64_t surveyed_rows) {
     const TupleFile::Plan plan = file.survey(surveyed_rows);
     const Definition definition =
         existing ? *existing : with_flags({flags.name, plan.fields}, flags);
-    return Checked{definition, plan.remarks, check_rows(file, plan.fields, definition)};
+    return Checked{definition, plan.remarks,
+                   check_rows(file, plan.fields, definition, max_row_bytes)};
   };
   try {
     return attempt(first_rows);
@@ -148,7 +148,8 @@ Status import_file(const Arguments& arguments) {
     Source source(path, arguments.text("--encoding"), progress);
     const auto file = open_file(source, options, declared);
     progress.begin("Checking");
-    const auto [definition, remarks, rows] = check_file(*file, existing, flags);
+    const auto [definition, remarks, rows] =
+        check_file(*file, existing, flags, grid.max_tuple_bytes());
     const Space space = existing ? grid.space(flags.name) : grid.create(definition);
     is_writing = true;
     progress.begin("Writing");

@@ -125,6 +125,9 @@ class Grid {
 
   GridStatus status() const;
 
+  /// The limit that the grid has set.
+  std::size_t max_tuple_bytes() const;
+
   /// Gives the members and clients that are there, `synced`, and then their joins and leaves.
   MemberListener listen_to_members(std::function<void(const MemberEvent&)> callback) const;
 

@@ -7,34 +7,35 @@ namespace tuplegrid::net {
 using browser::BrowserKind;
 
 void Bookmarks::opened(std::span<const Call> calls) {
-  for (Returned& returned : by_shard_) {
-    for (auto& [key, version] : returned) earlier_[key] = version;
+  const Route& route = *calls[0].request.route;
+  for (const Returned& returned : std::exchange(by_shard_, std::vector<Returned>(calls.size()))) {
+    for (const auto& [key, delivery] : returned)
+      by_shard_[route.shards[delivery.partition]][key] = delivery;
   }
-  by_shard_.assign(calls.size(), {});
-  is_exhausted_.assign(calls.size(), false);
   if (!marks_.empty()) return;
-  for (const ShardId shard : calls[0].request.route->shards)
-    marks_.push_back(calls[shard].answer.count);
+  for (const ShardId shard : route.shards) marks_.push_back(calls[shard].answer.count);
 }
 
 bool Bookmarks::is_news(ShardId shard, const Outcome& outcome, const engine::Schema& schema) {
   const bool is_snapshot = scope_ == TimeScope::snapshot;
   if (kind_ == BrowserKind::take || (kind_ == BrowserKind::lock && !is_snapshot)) return true;
-  std::string key = engine::KeyRef::within(outcome.entry.row, schema).bytes();
-  const auto known = earlier_.find(key);
-  if (known != earlier_.end() && (is_snapshot || known->second == outcome.entry.version))
-    return false;
-  by_shard_[shard][std::move(key)] = outcome.entry.version;
+  const auto key = engine::KeyRef::within(outcome.entry.row, schema);
+  const auto [known, is_new] = by_shard_[shard].try_emplace(key.bytes());
+  if (!is_new && (is_snapshot || known->second.version == outcome.entry.version)) return false;
+  known->second = {outcome.entry.version, partition_of_key(schema, [&](std::size_t part) {
+                     return key.value(part, schema.type(schema.key()[part]));
+                   })};
   return true;
 }
 
-void Bookmarks::exhausted(const Route& route, ShardId shard, Version version) {
+void Bookmarks::advance(const Route& route, ShardId shard, Version version) {
   if (version == 0 || kind_ != BrowserKind::get || scope_ == TimeScope::snapshot) return;
-  engine::for_each_partition(route.legs[shard].partitions,
-                             [&](engine::PartitionId one) { marks_[one] = version; });
-  by_shard_[shard].clear();
-  is_exhausted_[shard] = true;
-  if (std::ranges::count(is_exhausted_, false) == 0) earlier_.clear();
+  engine::for_each_partition(route.legs[shard].partitions, [&](engine::PartitionId one) {
+    marks_[one] = std::max(marks_[one], version);
+  });
+  Returned& returned = by_shard_[shard];
+  absl::erase_if(returned, [&](const auto& item) { return item.second.version <= version; });
+  if (returned.size() < returned.capacity() / 8) returned.rehash(0);
 }
 
 }  // namespace tuplegrid::net

@@ -25,19 +25,20 @@ class Bookmarks {
   /// Notes a delivery. False if it is a repeat.
   bool is_news(ShardId shard, const Outcome& outcome, const engine::Schema& schema);
 
-  /// A GET browser has returned all that the shard had, up to this version, or 0.
-  void exhausted(const Route& route, ShardId shard, Version version);
+  /// A GET browser has returned all that the shard had up to this version. 0 says nothing.
+  void advance(const Route& route, ShardId shard, Version version);
 
  private:
-  using Returned = absl::flat_hash_map<std::string, Version>;
+  struct Delivery {
+    Version version = 0;
+    engine::PartitionId partition = 0;
+  };
+  using Returned = absl::flat_hash_map<std::string, Delivery>;
 
   browser::BrowserKind kind_;
   TimeScope scope_;
   std::vector<std::uint64_t> marks_;
   std::vector<Returned> by_shard_;
-  /// From before the last opening, until each shard has been exhausted since.
-  Returned earlier_;
-  std::vector<bool> is_exhausted_;
 };
 
 }  // namespace tuplegrid::net

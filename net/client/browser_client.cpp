@@ -133,8 +133,7 @@ void BrowserClient::receive(Haul& haul, ShardId shard, const Outcome& outcome) {
 
 void BrowserClient::note(Haul& haul, const Call& call) {
   haul.note(call.answer);
-  if (bookmarks_ && !call.answer.error)
-    bookmarks_->exhausted(*route_, call.shard, call.answer.count);
+  if (bookmarks_ && !call.answer.error) bookmarks_->advance(*route_, call.shard, call.answer.count);
 }
 
 // A lock that was given but never arrived has ended with its session, so nothing is lost with it.

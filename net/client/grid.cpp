@@ -107,6 +107,8 @@ void Grid::alter(std::string_view name, const Alteration& alteration) const {
 
 std::uint64_t Grid::session_id() const { return client_->link().session(); }
 
+std::size_t Grid::max_tuple_bytes() const { return client_->link().max_tuple_bytes(); }
+
 void Grid::shut_down() const {
   client_->link().outlast([&] { client_->call(0, {.verb = Verb::shut_down}); });
 }

@@ -31,6 +31,11 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
     try {
       const Address address = Address::parse(text);
       host_ = address.host;
+      // The loop's one resolver may be stuck on a name for many seconds.
+      std::error_code is_a_name;
+      const asio::ip::address number = asio::ip::make_address(address.host, is_a_name);
+      if (!is_a_name)
+        return connect(tcp::resolver::results_type::create({number, address.port}, {}, {}));
       attempt_->resolver.async_resolve(
           address.host, std::to_string(address.port), tcp::resolver::numeric_service,
           [self = shared_from_this()](std::error_code error,
@@ -91,9 +96,14 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
     if (has_ended_) return;
     asio::async_connect(
         attempt_.value().socket, endpoints,
+        // Only the last address's error is passed on, and the member may be alive at another.
+        [this](const std::error_code& before, const tcp::endpoint&) {
+          is_refused_ &= !before || before == asio::error::connection_refused;
+          return true;
+        },
         [self = shared_from_this()](std::error_code error, const tcp::endpoint&) {
           if (!error) return self->greet();
-          const bool is_refused = error == asio::error::connection_refused;
+          const bool is_refused = self->is_refused_ && error == asio::error::connection_refused;
           self->end({is_refused ? ErrorCode::moved : ErrorCode::unavailable, error.message()});
         });
   }
@@ -155,6 +165,7 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
   engine::Buffer hello_;
   WireEvents events_;
   std::optional<Attempt> attempt_;
+  bool is_refused_ = true;
 
   std::mutex mutex_;
   std::shared_ptr<Channel> channel_;

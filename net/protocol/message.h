@@ -53,7 +53,7 @@ enum class Verb : std::uint8_t {
   fetch,  ///< → body: a page of a Query or a backup; count: 1 if more follow, else the handle has
           ///< ended.
   next,   ///< count: a limit; timeout; or body: ranks from `peek` → body: an Outcome each; count: a
-          ///< GET browser's new bookmark, if it has returned all that there is.
+          ///< GET browser's new bookmark, or 0.
   peek,   ///< count: a limit → body: the best ranks.
   await,  ///< timeout → count: 1 once an entry is kept for this browser's `next`, else 0.
   interrupt,  ///< Ends an `await`, and gives up the entry that was kept.
