@@ -59,7 +59,7 @@ def test_a_row_of_endless_cells_is_refused(server, start):
 
 def test_a_late_row_that_is_too_large_keeps_every_row_out(server):
     messages, _ = measure_import(server, ["a,b\n1,x\n2,", *["x" * MIB] * 64])
-    assert "line 3: the row is past the limit of 64 MiB" in messages
+    assert "line 3: a tuple of" in messages and "past the limit of 64 MiB" in messages
     assert server.rows("spaces") == []
 
 

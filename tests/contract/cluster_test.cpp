@@ -73,6 +73,27 @@ TEST_F(Cluster, BrowsersNeitherRepeatNorSkipWhatMoves) {
   EXPECT_EQ(sorted(ids_of(std::move(cursor))), from_to(1, 600));
 }
 
+TEST(ClusterOfOne, AGetBrowserThatNeverCatchesUpForgetsWhatIsBehindIt) {
+  const Server server(
+      {.listen = "127.0.0.1:0",
+       .member = {.listener_budget_bytes = 16 << 20},
+       .cluster = ClusterOptions{.coordination = Coordination::in_process(), .seed = {"default"}}});
+  const Grid grid = server.grid();
+  const Space names = grid.create("names", "name TEXT PRIMARY KEY", {.is_volatile = true});
+  Browser browser = names.get_browser();
+  const std::size_t before = heap_bytes();
+  names.put({{"name", "one ahead"}});
+  for (int round = 0; round < 200; ++round) {
+    Batch batch = names.batch();
+    while (batch.size() < 10)
+      batch.put({{"name", fmt::format("{:10000} {}", round, batch.size())}});
+    run_all(batch);
+    for (const Entry& entry : browser.next_batch(10)) batch.take(entry.key());
+    ASSERT_EQ(run_all(batch).size(), 10U);
+  }
+  EXPECT_LT(heap_bytes(), before + (12 << 20));
+}
+
 TEST_F(Cluster, ListenersLocksAndWaitsGoOnWhileEveryMemberIsReplaced) {
   fill(items, 1, 100);
   EventBrowser events = items.event_browser("size > 10");

@@ -1,5 +1,7 @@
 #include "tests/contract/contract.h"
 
+#include <malloc.h>
+
 #include <cstdlib>
 #include <numeric>
 
@@ -73,6 +75,11 @@ void fill(const Space& space, Id first, Id last) {
   Batch batch = space.batch();
   for (Id id = first; id <= last; ++id) batch.put({{"id", id}, {"size", id}});
   run_all(batch);
+}
+
+std::size_t heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
 }
 
 Ids from_to(Id first, Id last) {

@@ -100,6 +100,9 @@ Results run_all(Batch& batch);
 /// Puts the items `first` to `last` in that order, each with its id as its size.
 void fill(const Space& space, Id first, Id last);
 
+/// Both ends are in this process. A sanitizer has a heap of its own, which this doesn't see.
+std::size_t heap_bytes();
+
 Ids from_to(Id first, Id last);
 Ids sorted(Ids ids);
 

@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include "tests/contract/contract.h"
 #include "tests/contract/mirror.h"
 
@@ -19,12 +17,6 @@ void flood(const Space& space, int count, Id keys = 100) {
     if (batch.size() == 500) run_all(batch);
   }
   run_all(batch);
-}
-
-/// Both ends are in this process. A sanitizer has a heap of its own, which this doesn't see.
-std::size_t heap_bytes() {
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
 }
 
 /// Reads up to the next `reset`. False if the stream ended with `too_slow` instead.
