@@ -35,14 +35,17 @@ find_program(FLATC flatc REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
-# A part of the library, made of the sources in the calling folder. Parts see the whole tree;
-# programs that link `tuplegrid` see include/ alone.
+# tuplegrid_part(NAME LIBRARY... [SUBFOLDERS FOLDER...])
+# A part of the library, made of the sources in the calling folder and in those subfolders. Parts
+# see the whole tree; programs that link `tuplegrid` see include/ alone.
 function(tuplegrid_part name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(part "" "" SUBFOLDERS ${ARGN})
+  list(TRANSFORM part_SUBFOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${part_SUBFOLDERS})
   add_library(${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY tuplegrid_parts ${name})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${name} PUBLIC ${ARGN})
+  target_link_libraries(${name} PUBLIC ${part_UNPARSED_ARGUMENTS})
   # The same objects go into programs and into shared objects, such as the Python module. With no
   # symbol open to replacement, they are inlined and called as directly as in a program.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON

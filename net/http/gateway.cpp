@@ -10,7 +10,7 @@
 #include "net/http/admission.h"
 #include "net/http/assets.h"
 #include "net/http/routes.h"
-#include "net/member/socket.h"
+#include "net/member/wire/socket.h"
 
 namespace tuplegrid::http {
 namespace {

@@ -11,7 +11,7 @@
 #include <unordered_map>
 
 #include "net/http/refusal.h"
-#include "net/member/binding.h"
+#include "net/member/wire/binding.h"
 
 namespace tuplegrid::http {
 namespace {

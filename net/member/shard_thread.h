@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "net/member/event_loop.h"
+#include "net/member/wire/event_loop.h"
 #include "net/shard/shard.h"
 
 namespace tuplegrid::net {

@@ -1,4 +1,4 @@
-#include "net/member/acceptor.h"
+#include "net/member/server/acceptor.h"
 
 namespace tuplegrid {
 

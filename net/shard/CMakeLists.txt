@@ -1,1 +1,1 @@
-tuplegrid_part(tuplegrid_shard tuplegrid_protocol absl::node_hash_map)
+tuplegrid_part(tuplegrid_shard tuplegrid_protocol absl::node_hash_map SUBFOLDERS space)

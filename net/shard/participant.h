@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "net/shard/sessions.h"
-#include "net/shard/space_desk.h"
+#include "net/shard/space/space_desk.h"
 
 namespace tuplegrid::net {
 

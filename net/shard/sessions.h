@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 
-#include "net/shard/handle.h"
 #include "net/shard/receipts.h"
 #include "net/shard/roster.h"
+#include "net/shard/space/handle.h"
 
 namespace tuplegrid::net {
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "engine/change_codec.h"
-#include "net/shard/operation_check.h"
 #include "net/shard/rights.h"
-#include "net/shard/scan_handles.h"
+#include "net/shard/space/operation_check.h"
+#include "net/shard/space/scan_handles.h"
 
 namespace tuplegrid::net {
 namespace {

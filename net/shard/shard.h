@@ -7,7 +7,7 @@
 #include "net/shard/checkpoint.h"
 #include "net/shard/participant.h"
 #include "net/shard/sessions.h"
-#include "net/shard/space_desk.h"
+#include "net/shard/space/space_desk.h"
 #include "tuplegrid/statistics.h"
 
 namespace tuplegrid::net {

@@ -5,7 +5,7 @@
 #include <list>
 #include <system_error>
 
-#include "net/member/embedded_link.h"
+#include "net/member/link/embedded_link.h"
 #include "tuplegrid/server.h"
 
 namespace tuplegrid::test {

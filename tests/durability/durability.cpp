@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "engine/change_codec.h"
-#include "net/member/embedded_link.h"
+#include "net/member/link/embedded_link.h"
 
 namespace tuplegrid::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <list>
 
 #include "net/client/client.h"
-#include "net/member/countdown.h"
-#include "net/member/embedded_link.h"
+#include "net/member/link/countdown.h"
+#include "net/member/link/embedded_link.h"
 #include "tests/fuzz/samples.h"
 #include "tuplegrid/text.h"
 

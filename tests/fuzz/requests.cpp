@@ -5,7 +5,7 @@
 #include <cassert>
 
 #include "engine/value/conformance.h"
-#include "net/member/embedded_link.h"
+#include "net/member/link/embedded_link.h"
 #include "net/protocol/bodies.h"
 #include "tests/fuzz/errands.h"
 #include "tests/fuzz/recovered.h"

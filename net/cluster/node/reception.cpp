@@ -1,6 +1,6 @@
 #include "net/cluster/node/reception.h"
 
-#include "net/shard/operation_check.h"
+#include "net/shard/space/operation_check.h"
 
 namespace tuplegrid::net {
 namespace {
