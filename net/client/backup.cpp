@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "engine/journal/journal.h"
-#include "net/client/space_client.h"
+#include "net/client/client.h"
 #include "tuplegrid/grid.h"
 
 namespace tuplegrid {

@@ -9,7 +9,7 @@
 #include "net/protocol/bodies.h"
 #include "net/protocol/definitions.h"
 
-// `in_memory`, `open` and `connect` choose a link, and so are in net/member.
+// `in_memory`, `open`, `connect` and `join` choose a link, and so are in net/member.
 
 namespace tuplegrid {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <list>
+#include <thread>
 
 #include "net/member/coordinator.h"
 #include "net/member/memory_limit.h"
@@ -101,6 +102,22 @@ void Member::submit(ShardId shard, Sender sender, const Request& request) {
 void Member::end_revoked_sessions() const {
   for (const auto& thread : shards_) {
     if (const auto shard = thread->enter()) shard->sessions().end_revoked();
+  }
+}
+
+void Member::measure(Statistics& totals, const StatisticsOptions& options) const {
+  if (const auto journal = journal_.lock()) {
+    const JournalStatistics own = journal->statistics();
+    JournalStatistics& sum = totals.journal ? *totals.journal : totals.journal.emplace();
+    sum.written_bytes += own.written_bytes;
+    sum.syncs.add(own.syncs);
+  }
+  for (const auto& shard : shards_) {
+    if (const auto visit = shard->enter()) visit->measure(totals);
+    for (Shard::AgeCursor cursor; options.ages; std::this_thread::yield()) {
+      const auto visit = shard->enter();
+      if (!visit || !visit->measure_ages(totals, cursor)) break;
+    }
   }
 }
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "engine/filter/declaration.h"
 #include "engine/value/schema.h"
+#include "tuplegrid/error.h"
 
 namespace tuplegrid::net {
 

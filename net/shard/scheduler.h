@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 
 #include "engine/intrusive_list.h"
 #include "net/shard/host.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include "net/cluster/router/errand.h"

@@ -7,7 +7,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
 
 #include "net/member/link/attachment.h"
 #include "net/protocol/link.h"

@@ -1,6 +1,5 @@
 #include "net/member/server/acceptor.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <asio/ip/tcp.hpp>
@@ -11,36 +10,9 @@
 #include "net/member/link/embedded_link.h"
 #include "net/member/wire/binding.h"
 
-namespace tuplegrid {
+namespace tuplegrid::net {
 
 using asio::ip::tcp;
-
-namespace net {
-
-tcp::endpoint endpoint_to_bind(const Address& address, bool is_secure) {
-  asio::io_context context(1);
-  const tcp::endpoint endpoint =
-      *tcp::resolver(context)
-           .resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service)
-           .begin();
-  if (!is_secure && !endpoint.address().is_loopback()) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{} is not a loopback address, and without TLS and credentials "
-                            "anyone who reached it could read and change the data. Make both with "
-                            "`tuplegrid secure DIR --host NAME`, and then `serve --security DIR`",
-                            address.host));
-  }
-  return endpoint;
-}
-
-tcp::acceptor bind_to(const Address& address, asio::io_context& context, bool is_secure) {
-  const tcp::endpoint endpoint = endpoint_to_bind(address, is_secure);
-  tcp::acceptor acceptor(context, endpoint.protocol());
-  fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
-  acceptor.set_option(tcp::acceptor::reuse_address(true));
-  acceptor.bind(endpoint);
-  return acceptor;
-}
 
 struct Acceptor::Listening : std::enable_shared_from_this<Listening> {
   Listening(EventLoop& loop, Lobby::Directory directory, const std::shared_ptr<Users>& users,
@@ -182,31 +154,4 @@ void Acceptor::stop() {
   member_.reset();
 }
 
-}  // namespace net
-
-Server::Server(const ServerOptions& options)
-    : acceptor_(std::make_unique<net::Acceptor>(options)) {}
-
-Server::~Server() = default;
-
-std::string Server::address() const { return acceptor_->address().to_string(); }
-
-const ServerOptions& Server::options() const { return acceptor_->options(); }
-
-Grid Server::grid(const GridOptions& options) const { return acceptor_->open(options); }
-
-User Server::authenticate(const Credentials& credentials) const {
-  return acceptor_->log_in(credentials)->user;
-}
-
-Grid Grid::join(const ClusterOptions& cluster, const std::optional<std::filesystem::path>& folder,
-                const GridOptions& options) {
-  const auto acceptor = std::make_shared<net::Acceptor>(ServerOptions{.listen = "127.0.0.1:0",
-                                                                      .data = folder,
-                                                                      .poll = options.poll,
-                                                                      .log = options.log,
-                                                                      .cluster = cluster});
-  return acceptor->open(options, acceptor);
-}
-
-}  // namespace tuplegrid
+}  // namespace tuplegrid::net

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <map>
 
 #include "net/cluster/agent.h"
 #include "net/member/server/connections.h"
