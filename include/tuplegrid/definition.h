@@ -48,6 +48,7 @@ inline constexpr std::string_view dead_letter_deliveries = "_deliveries";
 inline constexpr std::string_view dead_letter_failed_at = "_failed_at";
 
 struct SpaceOptions {
+  /// Up to 64.
   std::vector<Index> indexes{};
   /// The entries need never reach a disk.
   bool is_volatile = false;

@@ -19,7 +19,7 @@ enum class ErrorCode : std::uint8_t {
   locked,                ///< A write waited in vain for a lock to end.
   lock_lost,             ///< The handle holds its lock no more.
   too_slow,              ///< A listener fell behind again and again.
-  too_large,             ///< Past a stated limit.
+  too_large,             ///< Past a limit, which the message names.
   unavailable,           ///< The grid can't be reached. The request had no effect.
   outcome_unknown,       ///< The request may or may not have taken effect.
   session_lost,          ///< The session ended, and with it its locks, browsers and listeners.

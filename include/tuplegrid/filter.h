@@ -11,7 +11,8 @@
 namespace tuplegrid {
 
 /// An SQL-92 search condition, with a value for each `?` in it: `{"price > ?", 50}`.
-/// An empty one matches everything. It is checked by the call that it is given to.
+/// An empty one matches everything. The call that it is given to checks it, and throws
+/// `invalid_filter`, or `too_large` for more than 256 KiB of text.
 struct Filter {
   Filter() = default;
   template <std::convertible_to<std::string_view> Text, std::convertible_to<Value>... Values>

@@ -40,8 +40,8 @@ struct GridOptions {
   /// Is told, on the callback thread, that the session has ended with its locks and its ephemeral
   /// entries, and that the client goes on with a new one. By default that goes to the log.
   std::function<void()> on_session_lost{};
-  /// For a served grid. With these it speaks TLS, checks the server's name, and has that user's
-  /// rights.
+  /// For a server that has `security`. With these, `connect` speaks TLS and checks the server's
+  /// name, and the session has that user's rights.
   std::optional<Credentials> credentials{};
 };
 
@@ -49,21 +49,24 @@ struct GridOptions {
 struct MemberOptions {
   /// The number of shards, each with its own thread and its share of every space. 1 to 256.
   std::size_t threads = 1;
-  /// What all listeners' buffers may hold together. Past it, the fullest gets `reset`.
+  /// What all listeners' buffers may hold together. Past it, the fullest gets `reset`. A
+  /// cluster's member keeps a sixteenth as much again for each group, to resume listeners from.
   std::size_t listener_budget_bytes = std::size_t{1} << 30;
   /// What entries and indexes may take. At the limit, puts throw `full`. By default, three quarters
   /// of what the machine or the process's control group allows.
   std::optional<std::uint64_t> max_memory_bytes{};
-  /// The largest tuple that may be written: up to 512 MiB, and the same on all members.
+  /// The largest tuple that may be written: 1 KiB to 512 MiB, and the same on all members.
   std::size_t max_tuple_bytes = default_max_tuple_bytes;
-  /// How many browsers, listeners and queries one session may have open.
+  /// How many browsers, listeners and queries one session may have open. Past this limit or
+  /// that of a tuple, a call throws `too_large`.
   std::size_t max_subscriptions = 200'000;
   /// Is told how far the reading of a data folder has come, many times, and last with both equal.
   std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)> on_recovery{};
 };
 
 /// A session with a set of spaces. Thread-safe. Ending it ends its locks, browsers and listeners,
-/// and calls through its other handles then throw `closed`.
+/// and calls through its other handles then throw `closed`. If the session is a user's, any call
+/// throws `denied` where the user lacks the `Right`.
 class Grid {
  public:
   /// A grid inside this process, which lasts while one of its sessions does.
@@ -76,13 +79,14 @@ class Grid {
                    const GridOptions& options = {});
 
   /// A served grid, at the first of "HOST:PORT[,HOST:PORT…]" that answers. One member's address
-  /// leads to all of a cluster. Throws `unavailable`.
+  /// leads to all of a cluster. Throws `unavailable`, `unauthenticated`, or `too_large` if the
+  /// server is at its limit of connections.
   static Grid connect(std::string_view addresses, const GridOptions& options = {});
 
   /// Makes this process a member of a cluster, on a free port of loopback, and gives a session that
   /// reaches its own partitions with no network hop. It leaves, in order, when its last session
-  /// ends. Only a member with a folder can seed spaces that aren't volatile. For more settings, use
-  /// a `Server`. Throws `unavailable` if etcd can't be used.
+  /// ends. Only a member with a folder can seed spaces that aren't volatile. For another address,
+  /// `security` or `MemberOptions`, use a `Server`. Throws `unavailable` if etcd can't be used.
   static Grid join(const ClusterOptions& cluster,
                    const std::optional<std::filesystem::path>& folder = {},
                    const GridOptions& options = {});
@@ -109,11 +113,13 @@ class Grid {
   /// The spaces that have all of these labels, by name.
   std::vector<SpaceInfo> spaces(const Labels& labels = {}) const;
 
+  /// Adds fields, and adds or drops indexes, while the space is in use.
   void alter(std::string_view name, const Alteration& alteration) const;
 
   /// Removes a space and its entries. Its browsers and listeners end with `no_such_space`.
   void drop(std::string_view name) const;
 
+  /// Begins one, over any of this session's spaces.
   Transaction transaction(const TransactionOptions& options = {}) const;
 
   /// Moves matching dead letters back to their space, as new entries, and gives their number. The
@@ -123,9 +129,10 @@ class Grid {
   /// Names this client in the grid. It changes when the session is lost.
   std::uint64_t session_id() const;
 
+  /// The members, and how well each group's partitions are held.
   GridStatus status() const;
 
-  /// The limit that the grid has set.
+  /// The grid's `MemberOptions::max_tuple_bytes`.
   std::size_t max_tuple_bytes() const;
 
   /// Gives the members and clients that are there, `synced`, and then their joins and leaves.
@@ -139,7 +146,8 @@ class Grid {
   std::size_t accept_loss(std::string_view group) const;
 
   /// Writes every definition, and the entries of the spaces that aren't volatile, as of one
-  /// instant, into a new file on this machine. Writers don't wait.
+  /// instant, into a new file on this machine. Writers don't wait. Throws `invalid_argument` if
+  /// the file exists.
   void backup(const std::filesystem::path& file) const;
 
   /// Asks the server to end, and waits until its connections do; its folder is free by then. Throws

@@ -15,8 +15,8 @@ struct HeldLock;
 
 /// The lock on one key. Others can read the entry; their writes wait, and so do this client's own
 /// that don't go through the handle. It lasts until `complete`, `release` or `fail`, or the end of
-/// the handle, of its lease or of the session. After that, calls throw `lock_lost`. One thread at a
-/// time.
+/// the handle, of its lease or of the session. After that, calls throw `lock_lost`. It outlasts a
+/// reconnect, and a failover to a backup. One thread at a time.
 class Lock {
  public:
   explicit Lock(std::shared_ptr<net::HeldLock> held);

@@ -9,11 +9,12 @@
 
 namespace tuplegrid {
 
-/// Each includes those above it.
+/// What a user may do with a space. `write` includes `read`, and `admin` both.
 enum class Right : std::uint8_t {
   read,   ///< Get, query, listen, browse with GET, and see the definition.
   write,  ///< Put, update, take, lock, clear and redrive.
-  admin,  ///< Create, alter and drop. On `*`, also back up, shut down and run the cluster.
+  admin,  ///< Create, alter and drop. On `*`, also `backup`, `shut_down`, `set_backups` and
+          ///< `accept_loss`.
 };
 
 struct Grant {
@@ -28,6 +29,7 @@ struct User {
   std::string name;
   std::vector<Grant> grants{};
 
+  /// Whether some grant gives at least this right on the space of that name.
   bool may(Right right, std::string_view space) const;
   bool operator==(const User&) const = default;
 };
@@ -39,7 +41,7 @@ struct Credentials {
   /// In PEM, the certificates of those who may vouch for a server. If empty, the system's.
   std::string authority{};
 
-  /// Throws `invalid_argument`.
+  /// Reads what `write` wrote. Throws `invalid_argument`.
   static Credentials read(const std::filesystem::path& file);
 
   /// Writes a file that only its owner can read. Throws `disk_failed`.
@@ -55,6 +57,7 @@ class SecurityFolder {
 
   /// Issues the certificate, for the host names and addresses by which clients reach any member.
   /// Makes the folder and its authority if they are missing. Users and their credentials stay good.
+  /// A running server keeps its old certificate until it restarts.
   void certify(const std::vector<std::string>& hosts) const;
 
   /// Adds the user, or replaces its rights and its secret. The secret is random, and the folder

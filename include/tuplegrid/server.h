@@ -19,7 +19,8 @@ class Acceptor;
 inline constexpr std::string_view default_address = "127.0.0.1:7433";
 
 struct ServerOptions {
-  /// "HOST:PORT", on loopback unless there is `security`. Port 0 picks a free port.
+  /// "HOST:PORT", on loopback unless there is `security`. Port 0 picks a free port. A member
+  /// of a cluster that listens on every address needs `ClusterOptions::advertise`.
   std::string listen{default_address};
   /// The data folder, as for `Grid::open`. Without one, all data is lost when the server ends.
   std::optional<std::filesystem::path> data{};
@@ -35,8 +36,10 @@ struct ServerOptions {
   /// Is told, like `on_shutdown`, that a member has stopped serving because etcd was wiped.
   std::function<void(const Error&)> on_failure{};
   /// With this it speaks only TLS, and only to that folder's users and to members that share it.
+  /// Without, every process on the machine has all rights.
   std::optional<SecurityFolder> security{};
   /// A client has one for each shard, and one more for each of its threads that is in a call.
+  /// Past this, or what the limit on open files leaves, a new client gets `too_large`.
   std::size_t max_connections = 20'000;
 };
 
@@ -57,8 +60,10 @@ class Server {
   /// Whose credentials these are at the moment, in about a microsecond. Throws `unauthenticated`.
   User authenticate(const Credentials& credentials) const;
 
+  /// Those that it was made with.
   const ServerOptions& options() const;
 
+  /// This member's own, also in a cluster.
   Statistics statistics(const StatisticsOptions& options = {}) const;
 
  private:

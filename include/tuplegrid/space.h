@@ -19,7 +19,8 @@ namespace tuplegrid {
 /// Each operation by key is atomic and linearizable. A write to a locked key waits for
 /// `GridOptions::lock_wait`, then throws `locked`. A tuple that doesn't fit the definition throws
 /// `invalid_tuple` and changes nothing. An integer fits a DOUBLE field if it is exact there, and
-/// text fits a DATE, TIMESTAMP or JSON field if it spells one.
+/// text fits a DATE, TIMESTAMP or JSON field if it spells one. A put throws `too_large` past
+/// `Grid::max_tuple_bytes`, and `full` if the space or its member has no room.
 class Space {
  public:
   explicit Space(std::shared_ptr<net::SpaceClient> client);
@@ -63,7 +64,7 @@ class Space {
   /// The batch and callback forms of the operations above: `batch().put(a).get(7).run(done)`.
   Batch batch() const;
 
-  /// Throws what `put` would throw for this tuple, and stores nothing.
+  /// Throws what `put` would throw for the tuple itself, and stores nothing.
   void check(TupleView tuple) const;
 
   /// The matching entries, locked and delayed ones included.

@@ -43,8 +43,8 @@ class [[nodiscard]] Transaction {
 
   /// Ends the transaction. Unless it throws `outcome_unknown`, a throw means that nothing changed:
   /// `conflict` if another has since written a key that this one read, or holds one that it writes;
-  /// `lock_lost`; `full`; or `invalid_argument` if it would remove from a durable space and write
-  /// to a volatile one.
+  /// `lock_lost`; `full`; `denied`; or `invalid_argument` if it would remove from a durable space
+  /// and write to a volatile one.
   void commit();
 
   /// Ends the transaction with no effect, and frees the locks that it took itself.
