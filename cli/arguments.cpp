@@ -27,6 +27,11 @@ std::pair<double, std::string_view> split_unit(std::string_view word) {
   return {number, {rest, word.end()}};
 }
 
+std::string_view inherited(const char* variable, std::string_view otherwise) {
+  const char* const value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
 }  // namespace
 
 const std::vector<std::string>& Arguments::all(std::string_view name) const {
@@ -103,10 +108,28 @@ void Arguments::refuse_choice(std::string_view name,
        words.back(), excerpt(text(name)));
 }
 
-Grid connect(const Arguments& arguments, const GridOptions& options) {
-  const char* const inherited = std::getenv("TUPLEGRID_SERVER");
-  const bool is_set = inherited != nullptr && *inherited != '\0';
-  return Grid::connect(arguments.text("--server", is_set ? inherited : default_address), options);
+std::vector<Command> with_credentials(std::vector<Command> commands) {
+  for (Command& command : commands) {
+    const auto server = std::ranges::find(command.parameters, "--server", &Parameter::name);
+    if (server == command.parameters.end()) continue;
+    command.parameters.insert(
+        server + 1, {"--credentials FILE", "For a secured grid (default: $TUPLEGRID_CREDENTIALS)"});
+  }
+  return commands;
+}
+
+std::optional<Credentials> chosen_credentials(const Arguments& arguments) {
+  const std::string file = arguments.text("--credentials", inherited("TUPLEGRID_CREDENTIALS", ""));
+  if (file.empty() && !arguments.has("--credentials")) return std::nullopt;
+  // The message for a missing file would repeat the secret.
+  if (file.starts_with('{')) fail("credentials are given by their file's name, not by its text");
+  return Credentials::read(file);
+}
+
+Grid connect(const Arguments& arguments, GridOptions options) {
+  options.credentials = chosen_credentials(arguments);
+  return Grid::connect(arguments.text("--server", inherited("TUPLEGRID_SERVER", default_address)),
+                       options);
 }
 
 }  // namespace tuplegrid::cli

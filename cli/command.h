@@ -98,7 +98,18 @@ inline constexpr std::string_view default_data_folder = "tuplegrid-data";
 inline constexpr Parameter data_parameter{"--data DIR",
                                           "The data folder (default: ./tuplegrid-data)"};
 
-/// Connects to the grid that `server_parameter` names.
-Grid connect(const Arguments& arguments, const GridOptions& options = {});
+inline constexpr Parameter security_parameter{
+    "--security DIR", "The certificate and the users, from `tuplegrid secure`"};
+inline constexpr Parameter max_tuple_parameter{
+    "--max-tuple SIZE", "Up to 512MiB, and the same on all members (default: 64MiB)"};
+
+/// Adds `--credentials` to those that have `server_parameter`.
+std::vector<Command> with_credentials(std::vector<Command> commands);
+
+/// Read from the file that `--credentials` or the environment names.
+std::optional<Credentials> chosen_credentials(const Arguments& arguments);
+
+/// Connects to the grid that `server_parameter` names, with the chosen credentials.
+Grid connect(const Arguments& arguments, GridOptions options = {});
 
 }  // namespace tuplegrid::cli

@@ -22,6 +22,8 @@ Command members_command();
 Command status_command();
 Command group_command();
 Command cluster_command();
+Command secure_command();
+Command user_command();
 Command backup_command();
 Command restore_command();
 Command shutdown_command();

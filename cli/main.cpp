@@ -6,12 +6,12 @@
 #include "cli/terminal.h"
 
 std::span<const tuplegrid::cli::Command> tuplegrid::cli::all_commands() {
-  static const Command commands[] = {
-      serve_command(),   create_command(),   alter_command(),   drop_command(),   spaces_command(),
-      put_command(),     get_command(),      query_command(),   take_command(),   watch_command(),
-      work_command(),    redrive_command(),  import_command(),  export_command(), backup_command(),
-      restore_command(), shutdown_command(), members_command(), status_command(), group_command(),
-      cluster_command(), shell_command(),    demo_command()};
+  static const std::vector<Command> commands = with_credentials(
+      {serve_command(),   create_command(),   alter_command(),   drop_command(),   spaces_command(),
+       put_command(),     get_command(),      query_command(),   take_command(),   watch_command(),
+       work_command(),    redrive_command(),  import_command(),  export_command(), backup_command(),
+       restore_command(), shutdown_command(), members_command(), status_command(), group_command(),
+       cluster_command(), secure_command(),   user_command(),    shell_command(),  demo_command()});
   return commands;
 }
 

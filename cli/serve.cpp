@@ -1,5 +1,7 @@
 // The commands that start and end a server: serve and shutdown.
 
+#include <sys/resource.h>
+
 #include <atomic>
 
 #include "cli/cluster/settings.h"
@@ -18,7 +20,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Parameter settings[] = {
-    {"--listen HOST:PORT", "A loopback address; port 0 picks one (default: 127.0.0.1:7433)"},
+    {"--listen HOST:PORT",
+     "On loopback, unless --security; port 0 picks one (default: 127.0.0.1:7433)"},
+    security_parameter,
     {"--http HOST:PORT", "Where HTTP and the console are served, or off (default: the next port)"},
     {"--http-origin URL...", "Let this origin's web pages call HTTP (repeats)"},
     {"--http-connections N", "The most HTTP connections at once (default: 10000)"},
@@ -26,6 +30,9 @@ constexpr Parameter settings[] = {
     {"--memory", "Keep no data on disk: all is lost when the server ends"},
     {"--threads N", "The number of shards, each with its own thread (default: 1)"},
     {"--max-memory SIZE", "Refuse puts past this, such as 8GiB (default: 3/4 of what there is)"},
+    max_tuple_parameter,
+    {"--max-connections N", "The most connections of clients and members (default: 20000)"},
+    {"--max-subscriptions N", "The most browsers and listeners of a session (default: 200000)"},
     {"--poll DURATION", "How long a shard polls after a request; 0 is off (default: 50us)"}};
 
 std::vector<Parameter> all_settings() {
@@ -46,13 +53,20 @@ void apply_settings(const Arguments& arguments, http::GatewayOptions& options) {
       arguments.count("--http-connections", 1, INT32_MAX).value_or(options.max_connections);
 }
 
-/// Changes only what is given. A relative data folder lies under `base`.
+/// Changes only what is given. A relative folder lies under `base`.
 void apply_settings(const Arguments& arguments, const std::filesystem::path& base,
                     ServerOptions& options) {
   arguments.refuse_together("--data", "--memory");
   options.listen = arguments.text("--listen", options.listen);
   options.member.threads = arguments.count("--threads").value_or(options.member.threads);
   if (const auto bytes = arguments.bytes("--max-memory")) options.member.max_memory_bytes = bytes;
+  options.member.max_tuple_bytes =
+      arguments.bytes("--max-tuple").value_or(options.member.max_tuple_bytes);
+  options.member.max_subscriptions = arguments.count("--max-subscriptions", 1, INT32_MAX)
+                                         .value_or(options.member.max_subscriptions);
+  options.max_connections =
+      arguments.count("--max-connections", 1, INT32_MAX).value_or(options.max_connections);
+  if (arguments.has("--security")) options.security.emplace(base / arguments.text("--security"));
   options.poll = arguments.duration("--poll").value_or(options.poll);
   if (arguments.has("--data")) options.data = base / arguments.text("--data");
   if (arguments.has("--memory")) options.data.reset();
@@ -88,6 +102,14 @@ auto report_recovery() {
   };
 }
 
+// The usual soft limit of 1,024 is for programs that use select().
+void allow_all_descriptors() {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
 Status serve(const Arguments& arguments) {
   auto [options, spaces, gateway_options, cluster] =
       arguments.has("--config") ? read_config(arguments.text("--config")) : Setup();
@@ -98,6 +120,9 @@ Status serve(const Arguments& arguments) {
   if (options.listen.ends_with(":0") && !gateway_options.listen) {
     gateway_options.listen = options.listen;
   }
+  const bool serves_http = gateway_options.listen != "off";
+  if (serves_http) http::Gateway::check(options, gateway_options);
+  allow_all_descriptors();
   std::atomic_flag ending;
   const auto end = [&ending] {
     ending.test_and_set();
@@ -117,7 +142,7 @@ Status serve(const Arguments& arguments) {
   const Server server(options);
   for (const Definition& definition : spaces) server.grid().create(definition);
   std::optional<http::Gateway> gateway;
-  if (gateway_options.listen != "off") gateway.emplace(server, gateway_options);
+  if (serves_http) gateway.emplace(server, gateway_options);
   const Interruption interruption(end, Interruption::Causes::signals);
   if (!options.data) say("This server holds its data in memory only, and loses it at exit.");
   // One write, since a script may read the first line alone and then close the pipe.
@@ -130,7 +155,9 @@ Status serve(const Arguments& arguments) {
 
 Status shut_down(const Arguments& arguments) {
   // A server that is long in closing its folder is silent, and must not be taken for gone.
-  connect(arguments).new_session({.session_timeout = 10min}).shut_down();
+  connect(arguments)
+      .new_session({.session_timeout = 10min, .credentials = chosen_credentials(arguments)})
+      .shut_down();
   return Status::ok;
 }
 
@@ -152,6 +179,7 @@ A configuration file has these flags as its keys, and those of `create` under [s
 Examples:
   tuplegrid serve
   tuplegrid serve --listen 127.0.0.1:0 --memory --threads 4
+  tuplegrid serve --listen 0.0.0.0:7433 --security security
   tuplegrid serve --etcd http://127.0.0.1:2379 --grid shop --data a-data
   tuplegrid serve --config tuplegrid.toml)",
           serve};

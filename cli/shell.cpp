@@ -135,7 +135,10 @@ Status run_prompt(const Grid& grid) {
 
 Status shell(const Arguments& arguments) {
   // Before the grid has threads, which might read the environment.
-  if (arguments.has("--server")) setenv("TUPLEGRID_SERVER", arguments.text("--server").c_str(), 1);
+  for (const auto& [flag, variable] :
+       {std::pair{"--server", "TUPLEGRID_SERVER"}, {"--credentials", "TUPLEGRID_CREDENTIALS"}}) {
+    if (arguments.has(flag)) setenv(variable, arguments.text(flag).c_str(), 1);
+  }
   const Grid grid = connect(arguments, {.log = [](std::string_view /*message*/) {}});
   return terminal_size(STDIN_FILENO) ? run_prompt(grid) : run_script();
 }

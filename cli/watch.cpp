@@ -39,8 +39,8 @@ Status watch(const Arguments& arguments) {
   const auto scope = arguments.choice<TimeScope>("--scope", {{"all", TimeScope::all},
                                                              {"new", TimeScope::new_entries},
                                                              {"snapshot", TimeScope::snapshot}});
-  const Grid grid = connect_or_join(arguments);
-  const Space space = grid.space(arguments.text("SPACE"));
+  Attachment attachment(arguments);
+  const Space space = attachment.grid().space(arguments.text("SPACE"));
   const Definition definition = space.definition();
   EventBrowser events = space.event_browser(arguments.text("FILTER"),
                                             {.scope = scope.value_or(TimeScope::all),

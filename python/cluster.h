@@ -51,8 +51,11 @@ inline void bind_cluster(py::module_& module) {
                   [] { return CoordinationHandle(nullptr, Coordination::in_process()); });
   type.def_static(
       "etcd",
-      [](std::string urls, const py::kwargs& keywords) {
-        EtcdOptions options{std::move(urls)};
+      // For an argument of the wrong type pybind11 would show them all, and so the password.
+      [](py::handle urls, const py::kwargs& keywords) {
+        if (!py::isinstance<py::str>(urls))
+          throw py::type_error("urls is one str, with commas between them");
+        EtcdOptions options{py::str(urls)};
         read_options(keywords, options);
         return CoordinationHandle(nullptr, Coordination::etcd(options));
       },

@@ -2,6 +2,7 @@
 // time of each file that is compiled. What it offers is described in tuplegrid/_native.pyi.
 
 #include "python/patterns.h"
+#include "python/security.h"
 #include "python/server.h"
 #include "python/stores.h"
 
@@ -14,6 +15,7 @@ PYBIND11_MODULE(_native, module) {
 
   module.attr("version") = TUPLEGRID_VERSION;
   module.def("quote_name", &tuplegrid::quote_name, py::arg("name"));
+  bind_security(module);
   bind_lock(module);
   bind_browser(module);
   bind_batch(module);

@@ -87,12 +87,15 @@ void each_option(GridOptions& options, auto& visit) {
   visit("poll", options.poll);
   visit("log", options.log);
   visit("on_session_lost", options.on_session_lost);
+  visit("credentials", options.credentials);
 }
 
 void each_option(MemberOptions& options, auto& visit) {
   visit("threads", options.threads);
   visit("listener_budget_bytes", options.listener_budget_bytes);
   visit("max_memory_bytes", options.max_memory_bytes);
+  visit("max_tuple_bytes", options.max_tuple_bytes);
+  visit("max_subscriptions", options.max_subscriptions);
   visit("on_recovery", options.on_recovery);
 }
 
@@ -104,6 +107,8 @@ void each_option(ServerOptions& options, auto& visit) {
   visit("log", options.log);
   visit("on_shutdown", options.on_shutdown);
   visit("on_failure", options.on_failure);
+  visit("security", options.security);
+  visit("max_connections", options.max_connections);
 }
 
 void each_option(RestoreOptions& options, auto& visit) { visit("replace", options.replace); }
@@ -115,6 +120,7 @@ inline std::vector<std::string_view> names_of(TimeScope) {
 inline std::vector<std::string_view> names_of(Distribution) { return {"all", "seeded"}; }
 inline std::vector<std::string_view> names_of(Eviction) { return {"none", "lru"}; }
 inline std::vector<std::string_view> names_of(IndexKind) { return {"ordered", "hash"}; }
+inline std::vector<std::string_view> names_of(Right) { return {"read", "write", "admin"}; }
 inline std::vector<std::string_view> names_of(Type) {
   std::vector<std::string_view> names;
   for (int type = 0; type <= static_cast<int>(Type::json); ++type)
@@ -179,6 +185,20 @@ inline void read(Given given, std::vector<Index>& indexes) {
   }
 }
 
+/// These two may be given by their paths.
+inline void read(Given given, Credentials& credentials) {
+  credentials = py::isinstance<Credentials>(given)
+                    ? given.cast<Credentials>()
+                    : Credentials::read(given.cast<std::filesystem::path>());
+}
+
+inline void read(Given given, std::optional<SecurityFolder>& folder) {
+  if (given.is_none()) return;
+  folder = py::isinstance<SecurityFolder>(given)
+               ? given.cast<SecurityFolder>()
+               : SecurityFolder(given.cast<std::filesystem::path>());
+}
+
 template <class T>
 void read(Given given, std::optional<T>& option) {
   if (!given.is_none()) read(given, option.emplace());
@@ -198,8 +218,9 @@ void read_options(const py::dict& keywords, Options&... options) {
     try {
       (each_option(options, match), ...);
     } catch (const py::cast_error&) {
-      throw py::type_error(
-          fmt::format("{} can't be {}", name, std::string(py::repr(keyword.second))));
+      const bool is_secret = name == "credentials" || name == "password";
+      const py::handle shown = is_secret ? keyword.second.get_type() : keyword.second;
+      throw py::type_error(fmt::format("{} can't be {}", name, std::string(py::repr(shown))));
     }
     if (is_known) continue;
     std::vector<std::string_view> names;

@@ -44,6 +44,14 @@ inline void bind_server(py::module_& module) {
     const auto options = options_of<GridOptions>(keywords);
     return handle_of(self.call([&](const Server& server) { return server.grid(options); }));
   });
+  type.def(
+      "authenticate",
+      [](const Self& self, py::handle given) {
+        Credentials credentials;
+        read(Given(given), credentials);
+        return self.call([&](const Server& server) { return server.authenticate(credentials); });
+      },
+      py::arg("credentials"));
   type.def("statistics", [](const Self& self, const py::kwargs& keywords) {
     const auto options = options_of<StatisticsOptions>(keywords);
     return give(nullptr,

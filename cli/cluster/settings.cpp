@@ -16,14 +16,21 @@ constexpr Parameter etcd_parameters[] = {
     {"--etcd-user NAME", "Log in to etcd as this user"},
     {"--etcd-password-file FILE", "Its first line is that user's password"}};
 
+constexpr Parameter advertise_parameter{
+    "--advertise HOST:PORT", "Where others reach this member (default: where it listens)"};
+
 constexpr Parameter member_parameters[] = {
     {"--seed GROUP...", "Hold a share of this group, or of none (repeats; default: default)"},
-    {"--advertise HOST:PORT", "Where others reach this member (default: where it listens)"},
+    advertise_parameter,
     {"--host NAME", "Copies go to different hosts where they can (default: this machine)"}};
 
 constexpr Parameter seeder_parameters[] = {
     {"--seeded", "Join the cluster at --etcd, seed the space, and keep to this share of it"},
-    {"--data DIR", "Where that share is kept, unless all spaces of its group are volatile"}};
+    {"--data DIR", "Where that share is kept, unless all spaces of its group are volatile"},
+    {"--listen HOST:PORT", "Where it serves that share (default: a free port of 127.0.0.1)"},
+    advertise_parameter,
+    security_parameter,
+    max_tuple_parameter};
 
 std::vector<Parameter> joined(std::vector<Parameter> first, std::span<const Parameter> second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -45,6 +52,31 @@ std::string read_password(const std::filesystem::path& file) {
   if (line.ends_with('\r')) line.pop_back();
   if (line.empty()) fail("{} has no password on its first line", file.string());
   return line;
+}
+
+std::unique_ptr<Server> join_if_seeded(const Arguments& arguments, const GridOptions& client) {
+  if (!arguments.has("--seeded")) {
+    const auto stray =
+        first_given(arguments, etcd_parameters, first_given(arguments, seeder_parameters));
+    if (!stray.empty()) fail("{} needs --seeded. A client needs only --server", stray);
+    return nullptr;
+  }
+  arguments.refuse_together("--seeded", "--server");
+  if (arguments.has("--credentials"))
+    fail("--seeded makes a member, which takes --security, not --credentials");
+  if (!arguments.has("--etcd")) fail("--seeded joins a cluster, and needs --etcd");
+  ClusterSettings cluster;
+  cluster.apply_etcd(arguments);
+  ServerOptions options{.listen = arguments.text("--listen", "127.0.0.1:0"),
+                        .poll = client.poll,
+                        .log = client.log,
+                        .cluster = cluster.options()};
+  options.cluster->seed.clear();
+  options.cluster->advertise = arguments.text("--advertise");
+  options.member.max_tuple_bytes = arguments.bytes("--max-tuple").value_or(default_max_tuple_bytes);
+  if (arguments.has("--data")) options.data = arguments.text("--data");
+  if (arguments.has("--security")) options.security.emplace(arguments.text("--security"));
+  return std::make_unique<Server>(options);
 }
 
 }  // namespace
@@ -97,24 +129,10 @@ std::optional<ClusterOptions> ClusterSettings::options() const {
   return ClusterOptions{Coordination::etcd(etcd), grid_, seed_, advertise_, host_};
 }
 
-Grid connect_or_join(const Arguments& arguments, const GridOptions& options) {
-  if (!arguments.has("--seeded")) {
-    const auto stray =
-        first_given(arguments, etcd_parameters, first_given(arguments, seeder_parameters));
-    if (!stray.empty()) fail("{} needs --seeded. A client needs only --server", stray);
-    return connect(arguments, options);
-  }
-  arguments.refuse_together("--seeded", "--server");
-  if (!arguments.has("--etcd")) fail("--seeded joins a cluster, and needs --etcd");
-  ClusterSettings settings;
-  settings.apply_etcd(arguments);
-  ClusterOptions cluster = *settings.options();
-  cluster.seed.clear();
-  std::optional<std::filesystem::path> folder;
-  if (arguments.has("--data")) folder = arguments.text("--data");
-  Grid grid = Grid::join(cluster, folder, options);
-  grid.space(arguments.text("SPACE")).seed();
-  return grid;
+Attachment::Attachment(const Arguments& arguments, const GridOptions& options)
+    : member_(join_if_seeded(arguments, options)),
+      grid_(member_ ? member_->grid(options) : connect(arguments, options)) {
+  if (member_) grid_.space(arguments.text("SPACE")).seed();
 }
 
 }  // namespace tuplegrid::cli

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/command.h"
+#include "tuplegrid/server.h"
 
 // How commands are told of a cluster: where its etcd is, and what part this process has in it.
 
 namespace tuplegrid::cli {
 
 /// Each gives a command's own parameters, and then those of `ClusterSettings::apply_etcd`, of
-/// `ClusterSettings::apply_member` or of `connect_or_join`.
+/// `ClusterSettings::apply_member` or of `Attachment`.
 std::vector<Parameter> with_etcd_settings(std::vector<Parameter> own);
 std::vector<Parameter> with_member_settings(std::vector<Parameter> own);
 std::vector<Parameter> with_seeder_settings(std::vector<Parameter> own);
@@ -38,8 +40,17 @@ class ClusterSettings {
   std::string_view given_;
 };
 
-/// With `--seeded`, joins the cluster and seeds SPACE. Otherwise it is `connect`.
-Grid connect_or_join(const Arguments& arguments, const GridOptions& options = {});
+/// With `--seeded`, a member that joins the cluster and seeds SPACE. Otherwise it is `connect`.
+class Attachment {
+ public:
+  explicit Attachment(const Arguments& arguments, const GridOptions& options = {});
+
+  Grid& grid() { return grid_; }
+
+ private:
+  std::unique_ptr<Server> member_;
+  Grid grid_;
+};
 
 inline Distribution chosen_distribution(const Arguments& arguments) {
   return arguments.has("--seeded") ? Distribution::seeded : Distribution::all;

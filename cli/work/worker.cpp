@@ -3,7 +3,6 @@
 #include <future>
 #include <mutex>
 
-#include "cli/cluster/settings.h"
 #include "cli/interruption.h"
 
 namespace tuplegrid::cli {
@@ -20,16 +19,15 @@ constexpr Duration time_to_leave = 1s;
 
 Worker::Worker(WorkOrder order, const Arguments& arguments)
     : order_(std::move(order)),
-      grid_(connect_or_join(
-          arguments,
-          {.session_timeout = order_.session_timeout,
-           // The commands have better use for the processors.
-           .poll = no_wait,
-           .log = write_message,
-           .on_session_lost = [this] {
-             say("The session has ended, and with it its locks. Going on with a new one.");
-             has_told_of_outage_ = false;
-           }})) {}
+      attachment_(arguments,
+                  {.session_timeout = order_.session_timeout,
+                   // The commands have better use for the processors.
+                   .poll = no_wait,
+                   .log = write_message,
+                   .on_session_lost = [this] {
+                     say("The session has ended, and with it its locks. Going on with a new one.");
+                     has_told_of_outage_ = false;
+                   }}) {}
 
 void Worker::run(const Guard& guard) {
   // Commands that print to a closed pipe would fail job after job.

@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string>
 
-#include "cli/command.h"
+#include "cli/cluster/settings.h"
 #include "cli/work/delivery.h"
 
 namespace tuplegrid::cli {
@@ -44,7 +44,8 @@ class Worker {
   /// Shared by the running jobs.
   std::shared_mutex busy_;
   std::atomic<bool> has_told_of_outage_ = false;
-  Grid grid_;
+  Attachment attachment_;
+  Grid& grid_ = attachment_.grid();
 };
 
 }  // namespace tuplegrid::cli

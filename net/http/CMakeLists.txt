@@ -1,6 +1,6 @@
 find_library(http_parser_library http_parser REQUIRED)
 tuplegrid_part(tuplegrid_http tuplegrid_member absl::strings simdjson::simdjson
-               ${http_parser_library})
+               tuplegrid_security ${http_parser_library})
 
 # The console and the OpenAPI file go into the program as they are.
 file(GLOB asset_files CONFIGURE_DEPENDS console/* openapi.yaml)

@@ -7,20 +7,28 @@
 
 namespace tuplegrid::http {
 
-/// The one place that decides who may ask. Every request passes it before anything else is read.
+class Certificate;
+
+/// Whether a browser sent it for a page that isn't the gateway's own.
+bool is_from_elsewhere(const Request& request, std::string_view scheme);
+
+/// Keeps out web pages in the user's own browser, which could reach a grid that their author can't.
+/// Every request passes it before anything else is read.
 ///
-/// The grid is on loopback, so the stranger to keep out is a web page in the user's own browser.
-/// The browser names that page in Origin, or in Host if the page has pointed its name at loopback.
+/// The browser names such a page in Origin, or in Host if the page has pointed its name at us.
 class Admission {
  public:
   /// Pages from these origins are let in, besides the console. Throws `invalid_argument`.
-  explicit Admission(std::vector<std::string> origins);
+  Admission(std::vector<std::string> origins, Certificate* certificate);
 
   /// Throws a Refusal, or adds the headers that tell a browser what the page may do.
   void admit(Exchange& exchange) const;
 
  private:
+  void check_host(std::string_view header) const;
+
   std::vector<std::string> origins_;
+  Certificate* certificate_;
 };
 
 }  // namespace tuplegrid::http

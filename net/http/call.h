@@ -3,10 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "net/http/held_locks.h"
 #include "net/http/input.h"
+#include "net/http/logins.h"
 #include "net/http/metrics.h"
 #include "net/http/output.h"
+#include "net/http/sessions.h"
 #include "net/http/streams.h"
 #include "net/http/transport.h"
 #include "net/http/workers.h"
@@ -18,9 +19,10 @@ namespace tuplegrid::http {
 struct Services {
   const Server& server;
   Transport& transport;
-  Grid grid = server.grid();
+  Sessions sessions{server};
+  /// Empty if the server has no users.
+  std::optional<Logins> logins{};
   Traffic traffic{};
-  HeldLocks locks{};
   /// Waits have threads of their own, so that they never hold up the put that would end them.
   Workers workers{16, Workers::Excess::waits};
   Workers waiters{1000, Workers::Excess::is_refused};
@@ -37,10 +39,12 @@ struct Call {
   /// What stood for the braces in the route's path, still percent-encoded.
   std::vector<std::string_view> captures{};
   Options options{};
+  std::shared_ptr<Session> session{};
 
   const std::string& body() const { return exchange->request.body; }
+  const Grid& grid() const { return session->grid; }
   std::string subject() const { return percent_decode(captures.front()); }
-  Space space() const { return services.grid.space(subject()); }
+  Space space() const { return grid().space(subject()); }
   Duration timeout() const {
     return options.milliseconds("timeout_ms", no_wait, longest_wait).value_or(no_wait);
   }

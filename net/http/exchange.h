@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,18 +13,14 @@ namespace tuplegrid::http {
 
 using Headers = std::map<std::string, std::string, std::less<>>;
 
-/// The largest tuple, in base64, with room to spare.
-inline constexpr std::size_t max_body_bytes = std::size_t{96} << 20;
-
 struct Request {
   std::string method;
   /// Both still percent-encoded.
   std::string path;
   std::string query;
   /// Their names are in lower case. One that was repeated has its values joined by commas.
-  Headers headers;
-  /// One that is too large is cut off just past the limit.
-  std::string body;
+  Headers headers{};
+  std::string body{};
 
   std::optional<std::string_view> header(std::string_view name) const {
     const auto found = headers.find(name);
@@ -33,6 +30,7 @@ struct Request {
 };
 
 inline constexpr std::string_view json_type = "application/json";
+inline constexpr std::string_view event_stream_type = "text/event-stream";
 
 struct Response {
   std::uint16_t status = 200;
@@ -54,7 +52,8 @@ class Exchange {
 
   virtual void respond(Response response) = 0;
 
-  /// A response of status 200 in parts. `on_sent` runs on the loop once the socket has the part.
+  /// A response of status 200 in parts. `on_sent` runs on the loop once the socket has the part,
+  /// which must not be empty.
   virtual void begin(std::string_view type) = 0;
   virtual void write(Part part, std::function<void()> on_sent) = 0;
   virtual void end() = 0;
@@ -65,5 +64,9 @@ class Exchange {
  protected:
   ~Exchange() = default;
 };
+
+/// Is given a request as soon as its head has come. It lets the request in by returning what to do
+/// once the body is there too. Otherwise it sees to the answer, or throws it, and no body is kept.
+using Receiver = std::function<std::function<void()>(const std::shared_ptr<Exchange>&)>;
 
 }  // namespace tuplegrid::http

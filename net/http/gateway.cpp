@@ -1,21 +1,37 @@
-// A request's way: the transport reads it on the loop, where it is admitted and matched to a route.
-// Its handler then runs on a worker, since any call to the grid may block.
+// A request's way: the transport reads it on the loop, where its head is admitted, matched to a
+// route and traced to a user. Once the body has come, its handler runs on a worker, with that
+// user's session, since any call to the grid may block.
 
 #include "tuplegrid/gateway.h"
-
-#include <sys/resource.h>
 
 #include <algorithm>
 
 #include "net/http/admission.h"
 #include "net/http/assets.h"
+#include "net/http/certificate.h"
 #include "net/http/routes.h"
-#include "net/member/socket.h"
+#include "net/member/binding.h"
 
 namespace tuplegrid::http {
 namespace {
 
 void report_health(const Call& call) { call.answer({{"status", "ok"}}); }
+
+void show_login(const Call& call) {
+  const std::optional<Logins>& logins = call.services.logins;
+  call.answer({{"user", logins ? Value(logins->identify(call.exchange->request).user) : Value()}});
+}
+
+void log_in(const Call& call) {
+  if (!call.services.logins) refuse_argument("this server has no users");
+  call.services.logins->log_in(*call.exchange);
+  show_login(call);
+}
+
+void log_out(const Call& call) {
+  if (call.services.logins) call.services.logins->log_out(*call.exchange);
+  call.answer_nothing();
+}
 
 struct Route {
   std::string_view method;
@@ -56,6 +72,9 @@ constexpr Route routes[] = {
     {"POST", "/v1/locks/{lock}/release", release_lock, "", "delay_ms"},
     {"POST", "/v1/locks/{lock}/extend", extend_lock, "", "lease_ms"},
     {"GET", "/v1/members", list_members},
+    {"GET", "/v1/login", show_login},
+    {"POST", "/v1/login", log_in},
+    {"DELETE", "/v1/login", log_out},
     {"GET", "/healthz", report_health},
     {"GET", "/readyz", report_readiness},
     {"GET", "/metrics", report_metrics},
@@ -117,27 +136,45 @@ void run(const Route& route, Call& call) {
   route.handle(call);
 }
 
-// The usual soft limit of 1,024 descriptors would let a thousand streams shut out the grid's own
-// clients, and keep its files from opening.
-std::size_t make_room_for(std::size_t connections) {
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
-  return std::min<std::size_t>(connections, descriptors.rlim_cur / 4 * 3);
+// A user's rights may change and change back unseen, and then only the grid's refusal tells.
+void revoke_if_refused(const Call& call) {
+  call.exchange->on_response = [session = call.session,
+                                count =
+                                    std::move(call.exchange->on_response)](std::uint16_t status) {
+    if (status == 401) session->is_revoked = true;
+    count(status);
+  };
 }
 
-Transport listen(const Server& server, const GatewayOptions& options) {
-  const std::size_t connections = make_room_for(options.max_connections);
-  if (options.listen) return {*options.listen, connections};
+void run_on_worker(const Route& route, Call call, std::optional<Credentials> credentials) {
+  Services& services = call.services;
+  services.workers.post(
+      [&route, call = std::move(call), credentials = std::move(credentials)]() mutable {
+        attempt(*call.exchange, [&] {
+          Sessions& sessions = call.services.sessions;
+          call.session = credentials ? sessions.of(*credentials) : sessions.unrestricted();
+          if (credentials) revoke_if_refused(call);
+          run(route, call);
+        });
+      });
+}
+
+Transport listen(const Server& server, const GatewayOptions& options, Certificate* certificate) {
+  const Transport::Settings settings{certificate, options.max_connections,
+                                     server.options().member.max_tuple_bytes};
+  if (options.listen) return {*options.listen, settings};
   net::Address address = net::Address::parse(server.address());
   ++address.port;
   try {
-    return {address.to_string(), connections};
+    return {address.to_string(), settings};
   } catch (const Error& error) {
     if (options.log) options.log(fmt::format("{}; a free port serves instead", error.what()));
-    return {net::Address{address.host, 0}.to_string(), connections};
+    return {net::Address{address.host, 0}.to_string(), settings};
   }
+}
+
+std::unique_ptr<Certificate> certificate_of(const ServerOptions& server) {
+  return server.security ? std::make_unique<Certificate>(*server.security) : nullptr;
 }
 
 }  // namespace
@@ -145,16 +182,21 @@ Transport listen(const Server& server, const GatewayOptions& options) {
 class Gateway::Router {
  public:
   Router(const Server& server, const GatewayOptions& options)
-      : admission_(options.origins),
-        transport_(listen(server, options)),
+      : certificate_(certificate_of(server.options())),
+        admission_(options.origins, certificate_.get()),
+        transport_(listen(server, options, certificate_.get())),
         services_{server, transport_} {
-    transport_.start(std::bind_front(&Router::receive, this), [this] { services_.streams.tend(); });
+    if (certificate_) services_.logins.emplace(server, url());
+    transport_.start(std::bind_front(&Router::receive, this), [this] {
+      services_.sessions.tend(services_.workers);
+      services_.streams.tend();
+    });
   }
 
-  // Closing the grid ends every wait, and the loop lasts until those have been answered.
+  // Closing the sessions ends every wait, and the loop lasts until those have been answered.
   ~Router() {
     services_.workers.finish();
-    services_.grid.close();
+    services_.sessions.close();
     services_.waiters.finish();
     transport_.stop();
   }
@@ -162,30 +204,40 @@ class Gateway::Router {
   const std::string& url() const { return transport_.url(); }
 
  private:
-  void receive(const std::shared_ptr<Exchange>& exchange) {
+  std::function<void()> receive(const std::shared_ptr<Exchange>& exchange) {
     Call call{services_, exchange};
     services_.traffic.follow(*exchange, "", "");
-    attempt(*call.exchange, [&] {
-      admission_.admit(*exchange);
-      if (exchange->request.body.size() > max_body_bytes) {
-        throw Error(ErrorCode::too_large,
-                    fmt::format("a request's body has at most {} MiB", max_body_bytes >> 20));
-      }
-      if (exchange->request.method == "OPTIONS") return call.answer_nothing();
-      if (auto asset = find_asset(exchange->request)) return exchange->respond(std::move(*asset));
-      const Route& route = find_route(call);
-      services_.traffic.follow(*exchange, route.method, route.path);
-      // A process whose workers all wait for the grid is still alive.
-      if (route.handle == report_health) return run(route, call);
-      services_.workers.post(
-          [&route, call]() mutable { attempt(*call.exchange, [&] { run(route, call); }); });
-    });
+    admission_.admit(*exchange);
+    if (exchange->request.method == "OPTIONS") return call.answer_nothing(), nullptr;
+    if (auto asset = find_asset(exchange->request)) {
+      return exchange->respond(std::move(*asset)), nullptr;
+    }
+    const Route& route = find_route(call);
+    services_.traffic.follow(*exchange, route.method, route.path);
+    if (route.handle == report_readiness) return run_on_worker(route, call, {}), nullptr;
+    // These never wait. A process whose workers all wait for the grid is still alive.
+    if (route.handle == report_health || route.path == "/v1/login")
+      return run(route, call), nullptr;
+    std::optional<Credentials> credentials;
+    if (services_.logins) credentials = services_.logins->identify(exchange->request);
+    return [&route, call, credentials] { run_on_worker(route, call, credentials); };
   }
 
+  std::unique_ptr<Certificate> certificate_;
   Admission admission_;
   Transport transport_;
   Services services_;
 };
+
+void Gateway::check(const ServerOptions& server, const GatewayOptions& options) {
+  const Admission admission(options.origins, nullptr);
+  if (!options.listen) return;
+  try {
+    net::endpoint_to_bind(net::Address::parse(*options.listen), server.security.has_value());
+  } catch (const std::system_error& error) {
+    refuse_argument("can't serve HTTP on {}: {}", *options.listen, error.code().message());
+  }
+}
 
 Gateway::Gateway(const Server& server, const GatewayOptions& options)
     : router_(std::make_unique<Router>(server, options)) {}

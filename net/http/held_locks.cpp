@@ -45,7 +45,7 @@ std::shared_ptr<HeldLocks::Held> HeldLocks::find(const std::string& name) {
   const std::lock_guard guard(mutex_);
   const auto found = by_name_.find(name);
   if (found != by_name_.end()) return found->second;
-  throw Error(ErrorCode::lock_lost, "the lock has ended, or another server gave it");
+  throw Error(ErrorCode::lock_lost, "the lock has ended, or is of another server or user");
 }
 
 std::shared_ptr<HeldLocks::Held> HeldLocks::forget(const std::string& name) {

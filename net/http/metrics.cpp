@@ -217,9 +217,14 @@ Traffic::Totals Traffic::totals() const {
   return totals_;
 }
 
+// They name every space, and no call of the grid stands between them and the user.
 void report_metrics(const Call& call) {
+  if (const std::optional<User>& user = call.session->user; user && !user->may(Right::read, "*")) {
+    throw Error(ErrorCode::denied,
+                fmt::format("metrics need the right to read *, which {} lacks", user->name));
+  }
   Exposition out;
-  add_grid(out, call.services.grid);
+  add_grid(out, call.grid());
   add_member(out, call.services.server.statistics());
   add_gateway(out, call.services);
   add_process(out);
@@ -227,9 +232,16 @@ void report_metrics(const Call& call) {
 }
 
 void report_readiness(const Call& call) {
-  const auto failure = call.services.server.statistics({.ages = false}).disk_failure;
-  if (failure) throw Error(ErrorCode::disk_failed, *failure);
-  require_every_partition(call.services.grid.status());
+  const Server& server = call.services.server;
+  try {
+    const auto failure = server.statistics({.ages = false}).disk_failure;
+    if (failure) throw Error(ErrorCode::disk_failed, *failure);
+    require_every_partition(call.grid().status());
+  } catch (const Error&) {
+    if (!server.options().security) throw;
+    // Anyone may ask, and the reason has the names of files and groups.
+    throw Error(ErrorCode::unavailable, "the server is not ready");
+  }
   call.answer({{"status", "ok"}});
 }
 

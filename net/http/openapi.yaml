@@ -8,6 +8,10 @@ info:
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers:
   - url: http://127.0.0.1:7434
+  - url: https://localhost:7434
+    description: With serve --security, under any name in its certificate
+# Without --security a server asks for neither.
+security: [{basic: []}, {cookie: []}, {}]
 
 paths:
   /v1/spaces:
@@ -345,9 +349,31 @@ paths:
                   trouble: {type: [string, "null"], description: Why this member can't use etcd}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/login:
+    get:
+      operationId: showLogin
+      summary: Whose request this is
+      responses:
+        "200": {$ref: "#/components/responses/Login"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: logIn
+      summary: Get a cookie that stands for the credentials for 12 hours, as the console does
+      security: [{basic: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Login"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: logOut
+      summary: End that cookie
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+
   /healthz:
     get:
       operationId: reportHealth
+      security: []
       summary: Whether the process answers
       responses:
         "200": {$ref: "#/components/responses/Ok"}
@@ -356,7 +382,8 @@ paths:
   /readyz:
     get:
       operationId: reportReadiness
-      summary: Whether it can serve reads and writes. Status 503 says why not
+      summary: Whether it can serve reads and writes. Status 503 says why not, unless it is secured
+      security: []
       responses:
         "200": {$ref: "#/components/responses/Ok"}
         default: {$ref: "#/components/responses/Error"}
@@ -364,7 +391,7 @@ paths:
   /metrics:
     get:
       operationId: reportMetrics
-      summary: Metrics for Prometheus
+      summary: Metrics for Prometheus. They need the right to read *
       responses:
         "200":
           description: Its text format
@@ -374,6 +401,14 @@ paths:
         default: {$ref: "#/components/responses/Error"}
 
 components:
+  securitySchemes:
+    basic: {type: http, scheme: basic, description: The user and the secret of a credentials file}
+    cookie:
+      type: apiKey
+      in: cookie
+      name: __Host-tuplegrid-7434
+      description: From POST /v1/login, for the server's own pages. Its name ends in the port
+
   parameters:
     space: {name: space, in: path, required: true, schema: {type: string}}
     lock: {name: lock, in: path, required: true, schema: {type: string}}
@@ -414,6 +449,11 @@ components:
       content:
         application/json:
           schema: {type: object, required: [status], properties: {status: {const: ok}}}
+    Login:
+      description: The user, or null if the server has none
+      content:
+        application/json:
+          schema: {type: object, required: [user], properties: {user: {type: [string, "null"]}}}
     Space:
       description: The space
       content:
@@ -440,7 +480,9 @@ components:
         application/json:
           schema: {type: object, required: [count], properties: {count: {type: integer}}}
     Error:
-      description: Why the request failed
+      description: >
+        Why the request failed. Status 401 is for missing or wrong credentials, and 403 for a right
+        that the user lacks (denied) or a Host or Origin that isn't let in (forbidden)
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Failure"}

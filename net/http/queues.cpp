@@ -38,13 +38,13 @@ void lock(const Call& call) {
     }
     Tuple& job = jobs.emplace_back(describe_entry(*held.entry()));
     job.set("token", held.token());
-    job.set("lock", call.services.locks.keep(std::move(held), lease));
+    job.set("lock", call.session->locks.keep(std::move(held), lease));
   }
   call.answer({{"entries", json_array(jobs)}});
 }
 
 void end_lock(const Call& call, const std::function<void(Lock&)>& step) {
-  call.services.locks.end(call.subject(), step);
+  call.session->locks.end(call.subject(), step);
   call.answer_nothing();
 }
 
@@ -59,9 +59,9 @@ void complete_lock(const Call& call) {
   if (name.empty() == tuples.has_value()) refuse_argument("give both space and tuples, or neither");
   if (!tuples) return end_lock(call, &Lock::complete);
 
-  const Space results = call.services.grid.space(name);
+  const Space results = call.grid().space(name);
   const Definition definition = results.definition();
-  Transaction transaction = call.services.grid.transaction();
+  Transaction transaction = call.grid().transaction();
   for (const std::string_view json : json_elements(tuples->view().bytes(), "tuples")) {
     transaction.put(results, from_json(json, definition));
   }
@@ -82,12 +82,12 @@ void release_lock(const Call& call) {
 }
 
 void extend_lock(const Call& call) {
-  call.services.locks.extend(call.subject(), read_lease(call));
+  call.session->locks.extend(call.subject(), read_lease(call));
   call.answer_nothing();
 }
 
 void redrive_letters(const Call& call) {
-  call.answer({{"count", call.services.grid.redrive(call.subject(), call.options.filter())}});
+  call.answer({{"count", call.grid().redrive(call.subject(), call.options.filter())}});
 }
 
 }  // namespace tuplegrid::http

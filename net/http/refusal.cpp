@@ -14,6 +14,10 @@ std::uint16_t status_of(ErrorCode code) {
     case ErrorCode::invalid_definition:
     case ErrorCode::invalid_filter:
       return 400;
+    case ErrorCode::unauthenticated:
+      return 401;
+    case ErrorCode::denied:
+      return 403;
     case ErrorCode::no_such_space:
       return 404;
     case ErrorCode::definition_conflict:
@@ -78,6 +82,12 @@ std::string Refusal::json() const {
   return to_json(fields);
 }
 
-Response Refusal::response() const { return {status_, fmt::format("{{\"error\":{}}}\n", json())}; }
+Response Refusal::response(const Request& request) const {
+  // An EventSource gives up for good at any status but 200, and comes back after an empty stream.
+  if (status_ == 503 && request.header("accept") == event_stream_type) {
+    return {200, fmt::format("retry: 1000\n: {}\n", json()), event_stream_type};
+  }
+  return {status_, fmt::format("{{\"error\":{}}}\n", json())};
+}
 
 }  // namespace tuplegrid::http

@@ -28,7 +28,7 @@ class Refusal : public std::runtime_error {
 
   /// `{"code":…,"message":…}`, with the `position` of a mistake in a filter.
   std::string json() const;
-  Response response() const;
+  Response response(const Request& request) const;
 
  private:
   std::uint16_t status_;
@@ -41,7 +41,7 @@ void attempt(Exchange& exchange, const Step& step) {
   try {
     step();
   } catch (const std::exception&) {
-    exchange.respond(Refusal::current().response());
+    exchange.respond(Refusal::current().response(exchange.request));
   }
 }
 

@@ -125,7 +125,7 @@ SpaceOptions read_space_options(const Options& given) {
 }
 
 void answer_with_space(const Call& call, const std::string& name) {
-  for (const SpaceInfo& space : call.services.grid.spaces()) {
+  for (const SpaceInfo& space : call.grid().spaces()) {
     if (space.definition.name == name) return call.answer(describe_space(space));
   }
   throw Error(ErrorCode::no_such_space, fmt::format("the space {} was dropped", name));
@@ -142,26 +142,26 @@ void require_every_partition(const GridStatus& status) {
 }
 
 void list_spaces(const Call& call) {
-  require_every_partition(call.services.grid.status());
-  call.answer({{"spaces", json_array(call.services.grid.spaces(), describe_space)}});
+  require_every_partition(call.grid().status());
+  call.answer({{"spaces", json_array(call.grid().spaces(), describe_space)}});
 }
 
 void create_space(const Call& call) {
   const Options& given = call.options;
   const std::string name = given.text("name");
-  call.services.grid.create(name, given.text("fields"), read_space_options(given));
+  call.grid().create(name, given.text("fields"), read_space_options(given));
   answer_with_space(call, name);
 }
 
 void show_space(const Call& call) { answer_with_space(call, call.space().name()); }
 
 void drop_space(const Call& call) {
-  call.services.grid.drop(call.subject());
+  call.grid().drop(call.subject());
   call.answer_nothing();
 }
 
 void list_members(const Call& call) {
-  GridStatus status = call.services.grid.status();
+  GridStatus status = call.grid().status();
   std::erase_if(status.members, std::mem_fn(&MemberInfo::is_client));
   // A server that is in no cluster is known by no address.
   if (status.members.size() == 1 && status.members[0].address.empty()) {

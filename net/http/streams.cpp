@@ -70,12 +70,16 @@ std::string target_of(const Request& request) { return request.path + '?' + requ
 /// All but `listen` is for the loop alone.
 class Streams::Stream : public std::enable_shared_from_this<Stream> {
  public:
-  Stream(Streams& owner, const Request& request, Duration patience)
-      : owner_(owner), target_(target_of(request)), patience_(patience) {
+  Stream(Streams& owner, const Request& request, const Wish& wish)
+      : owner_(owner),
+        session_(wish.session),
+        target_(target_of(request)),
+        patience_(wish.patience) {
     if (request.header("last-event-id")) add(Event{EventKind::reset});
   }
 
   const std::string& token() const { return token_; }
+  bool is_of(const Session& session) const { return session_.get() == &session; }
 
   void listen(Wish wish) {
     wish.options.executor = [&transport = owner_.transport_,
@@ -84,10 +88,7 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
         if (const auto self = weak.lock()) self->offer(std::move(turn), now);
       });
     };
-    wish.options.on_error = [this](const Error& error) {
-      add(Tuple{{"event", "error"}, {"error", Json{Refusal(error).json()}}});
-      has_ended_ = true;
-    };
+    wish.options.on_error = [this](const Error& error) { end_with(error); };
     const auto on_event = [this, scope = wish.options.scope](const Event& event) {
       add(event);
       has_ended_ = scope == TimeScope::snapshot && event.kind == EventKind::synced;
@@ -104,7 +105,9 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
     // The former connection may be lost without this end knowing yet.
     if (exchange_) exchange_->end();
     exchange_ = exchange;
-    exchange->begin("text/event-stream");
+    // Or else nginx, as a proxy, would hold events back until it had a buffer full.
+    exchange->headers["X-Accel-Buffering"] = "no";
+    exchange->begin(event_stream_type);
     send(std::make_shared<const std::string>("retry: 1000\n" + *missed), std::nullopt);
     if (exchange_) on_departure_.emplace(exchange->departure(), [this] { detach(); });
     return true;
@@ -112,7 +115,14 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
 
   /// False if the stream is to be forgotten.
   bool tend(Clock::time_point now) {
-    static const auto comment = std::make_shared<const std::string>(":\n\n");
+    // With an empty line it would be an event without an id, and a client could forget the last.
+    static const auto comment = std::make_shared<const std::string>(":\n");
+    if (session_->is_revoked) {
+      if (!exchange_) return false;
+      end_with({ErrorCode::unauthenticated, "the user's secret or rights have changed"});
+      send(std::make_shared<const std::string>(std::move(unsent_)), std::nullopt);
+      return false;
+    }
     history_.trim(history_limit_bytes());
     if (!exchange_) return now - last_active_ < patience_;
     if (!is_sending_ && now - last_active_ > longest_silence) send(comment, std::nullopt);
@@ -126,6 +136,12 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
     unsent_ += "\ndata: ";
     append_json(unsent_, data);
     unsent_ += "\n\n";
+  }
+
+  void end_with(const Error& error) {
+    add(Tuple{{"event", "error"}, {"error", Json{Refusal(error).json()}}});
+    has_ended_ = true;
+    if (error.code() == ErrorCode::unauthenticated) session_->is_revoked = true;
   }
 
   void offer(std::function<void()> turn, Clock::time_point since) {
@@ -170,6 +186,7 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
   }
 
   Streams& owner_;
+  std::shared_ptr<Session> session_;
   std::string token_ = random_token();
   std::string target_;
   Duration patience_;
@@ -198,7 +215,7 @@ void Streams::serve(const std::shared_ptr<Exchange>& exchange, Wish wish) {
   const auto last_id = exchange->request.header("last-event-id");
   if (!last_id) return open(exchange, std::move(wish));
   transport_.post([this, exchange, wish = std::move(wish), last_id] {
-    if (resume(exchange, *last_id)) return;
+    if (resume(exchange, *wish.session, *last_id)) return;
     attempt(*exchange, [&] {
       workers_.post([this, exchange, wish] { attempt(*exchange, [&] { open(exchange, wish); }); });
     });
@@ -207,7 +224,7 @@ void Streams::serve(const std::shared_ptr<Exchange>& exchange, Wish wish) {
 
 void Streams::open(const std::shared_ptr<Exchange>& exchange, Wish wish) {
   if (size_ >= max_streams) throw Refusal::busy(fmt::format("{} event streams", max_streams));
-  const auto stream = std::make_shared<Stream>(*this, exchange->request, wish.patience);
+  const auto stream = std::make_shared<Stream>(*this, exchange->request, wish);
   stream->listen(std::move(wish));
   transport_.post([this, stream, exchange] {
     by_token_.emplace(stream->token(), stream);
@@ -216,12 +233,13 @@ void Streams::open(const std::shared_ptr<Exchange>& exchange, Wish wish) {
   });
 }
 
-bool Streams::resume(const std::shared_ptr<Exchange>& exchange, std::string_view last_id) {
+bool Streams::resume(const std::shared_ptr<Exchange>& exchange, const Session& session,
+                     std::string_view last_id) {
   const std::vector<std::string_view> parts = split(last_id, '-');
   const auto stream = by_token_.find(std::string(parts.front()));
   const std::string_view digits = parts.back();
   std::uint64_t seen = 0;
-  return stream != by_token_.end() &&
+  return stream != by_token_.end() && stream->second->is_of(session) &&
          std::from_chars(digits.begin(), digits.end(), seen).ec == std::errc() &&
          stream->second->attach(exchange, seen);
 }
@@ -238,7 +256,8 @@ void stream_events(const Call& call) {
   const Options& options = call.options;
   call.services.streams.serve(
       call.exchange,
-      {call.space(),
+      {call.session,
+       call.space(),
        options.filter(),
        {.scope = options.choice<TimeScope>("scope", scopes), .conflate = options.flag("conflate")},
        options.milliseconds("resume_ms", no_wait, 5min).value_or(30s)});

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "net/http/metrics.h"
+#include "net/http/sessions.h"
 #include "net/http/transport.h"
 #include "net/http/workers.h"
 #include "tuplegrid/space.h"
@@ -21,6 +22,7 @@ namespace tuplegrid::http {
 class Streams {
  public:
   struct Wish {
+    std::shared_ptr<Session> session;
     Space space;
     Filter filter;
     ListenOptions options;
@@ -34,7 +36,8 @@ class Streams {
   /// Answers with the stream that the request resumes, or else a new one. Not on the loop.
   void serve(const std::shared_ptr<Exchange>& exchange, Wish wish);
 
-  /// Keeps quiet connections alive, and ends the streams that waited in vain. On the loop.
+  /// Keeps quiet connections alive, and ends the streams that waited in vain or whose session is
+  /// revoked. On the loop.
   void tend();
 
   std::size_t size() const { return size_; }
@@ -43,7 +46,8 @@ class Streams {
   class Stream;
 
   void open(const std::shared_ptr<Exchange>& exchange, Wish wish);
-  bool resume(const std::shared_ptr<Exchange>& exchange, std::string_view last_id);
+  bool resume(const std::shared_ptr<Exchange>& exchange, const Session& session,
+              std::string_view last_id);
 
   Transport& transport_;
   Workers& workers_;

@@ -36,6 +36,15 @@ class Workers {
     news_.notify_one();
   }
 
+  /// For a task that can be left out.
+  void try_post(std::function<void()> task) {
+    try {
+      post(std::move(task));
+    } catch (const std::exception&) {
+      // The server is stopping, or has no thread to spare.
+    }
+  }
+
   /// Refuses new tasks, and waits for the others.
   void finish() {
     std::unique_lock lock(mutex_);

@@ -7,6 +7,7 @@ is one value, or a tuple of them.
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from tuplegrid.records import (
@@ -27,6 +28,7 @@ from tuplegrid.records import (
 _Item = TypeVar("_Item")
 _Path: TypeAlias = str | os.PathLike[str]
 _Scope: TypeAlias = Literal["all", "new_entries", "snapshot"]
+_Right: TypeAlias = Literal["read", "write", "admin"]
 
 version: str
 
@@ -92,11 +94,14 @@ class _GridOptions(TypedDict, total=False):
     poll: Duration
     log: Callable[[str], object] | None
     on_session_lost: Callable[[], object] | None
+    credentials: Credentials | _Path | None
 
 class _MemberOptions(TypedDict, total=False):
     threads: int
     listener_budget_bytes: int
     max_memory_bytes: int | None
+    max_tuple_bytes: int
+    max_subscriptions: int
     on_recovery: Callable[[int, int], object] | None
 
 class _EmbeddedOptions(_MemberOptions, _GridOptions, total=False): ...
@@ -124,6 +129,57 @@ class _ServerOptions(_MemberOptions, _ClusterOptions, total=False):
     log: Callable[[str], object] | None
     on_shutdown: Callable[[], object] | None
     on_failure: Callable[[Error], object] | None
+    security: SecurityFolder | _Path | None
+    max_connections: int
+
+class Grant:
+    """A right on the spaces whose names fit a pattern, in which `*` stands for any text."""
+
+    def __init__(self, right: _Right, spaces: str) -> None: ...
+    @property
+    def right(self) -> _Right: ...
+    @property
+    def spaces(self) -> str: ...
+
+class User:
+    def __init__(self, name: str, grants: Sequence[Grant] = ()) -> None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def grants(self) -> list[Grant]: ...
+    def may(self, right: _Right, space: str) -> bool: ...
+
+class Credentials:
+    """All that a client needs to trust a grid, and to be let in. Its repr has no secret."""
+
+    def __init__(self, user: str, secret: str, authority: str = "") -> None: ...
+    @property
+    def user(self) -> str: ...
+    @property
+    def secret(self) -> str: ...
+    @property
+    def authority(self) -> str: ...
+    @staticmethod
+    def read(file: _Path) -> Credentials: ...
+    def write(self, file: _Path) -> None: ...
+
+class SecurityFolder:
+    """A server's certificate, its key and its users."""
+
+    def __init__(self, path: _Path) -> None: ...
+    def certify(self, hosts: Sequence[str]) -> None: ...
+    def set_user(self, user: User) -> Credentials: ...
+    def set_grants(self, user: User) -> None: ...
+    def remove_user(self, name: str) -> None: ...
+    def users(self) -> list[User]: ...
+    @property
+    def path(self) -> Path: ...
+    @property
+    def certificate_file(self) -> Path: ...
+    @property
+    def key_file(self) -> Path: ...
+    @property
+    def authority_file(self) -> Path: ...
 
 class _Closing:
     """`with` closes it."""
@@ -317,6 +373,7 @@ class Server(_Closing):
     @property
     def address(self) -> str: ...
     def grid(self, **options: Unpack[_GridOptions]) -> Grid: ...
+    def authenticate(self, credentials: Credentials | _Path) -> User: ...
     def statistics(self, *, ages: bool = True) -> Statistics: ...
 
 def connect(addresses: str, **options: Unpack[_GridOptions]) -> Grid:

@@ -10,6 +10,8 @@ import struct
 import subprocess
 import termios
 import time
+from functools import partial
+from resource import RLIMIT_NOFILE, setrlimit
 
 PROGRAM = os.path.abspath(os.environ.get("TUPLEGRID", "build/bin/tuplegrid"))
 PATIENCE = 60
@@ -75,8 +77,9 @@ class Reader:
 
 
 class Server(contextlib.ExitStack):
-    def __init__(self, *flags, folder=None):
+    def __init__(self, *flags, folder=None, descriptors=None):
         super().__init__()
+        self.descriptors = descriptors
         self.env = dict(os.environ)
         self.flags, self.folder, self.address = flags, folder, "127.0.0.1:0"
         self.start()
@@ -84,7 +87,9 @@ class Server(contextlib.ExitStack):
 
     def start(self):
         """After the first time, on the same port."""
-        self.process = self.spawn("serve", "--listen", self.address, *self.flags, cwd=self.folder)
+        words = ("serve", "--listen", self.address, *self.flags)
+        limit = self.descriptors and partial(setrlimit, RLIMIT_NOFILE, self.descriptors)
+        self.process = self.spawn(*words, cwd=self.folder, preexec_fn=limit)
         self.ready = self.process.output.through("\n")
         self.address = self.ready.removeprefix("ready on ").strip()
 

@@ -10,7 +10,7 @@ from program import PATIENCE, run
 COMMANDS = [
     *("serve", "create", "alter", "drop", "spaces", "put", "get", "query", "take", "watch"),
     *("import", "export", "backup", "restore", "shutdown", "demo", "work", "redrive"),
-    *("members", "status", "group", "cluster"),
+    *("members", "status", "group", "cluster", "secure", "user"),
 ]
 
 

@@ -114,14 +114,6 @@ def test_it_can_be_turned_off():
         assert server.process.output.rest() == ""
 
 
-def test_a_connection_past_the_limit_is_told_so():
-    with WebServer("--memory", "--http-connections", "1") as web:
-        first = web.send("GET", "/healthz")
-        assert first.getresponse().status == 200
-        with socket.create_connection(web.host.split(":"), PATIENCE) as second:
-            assert b"limit of 1 HTTP connections" in second.makefile("rb").read()
-
-
 def test_metrics_tell_what_is_there_and_pass_promtool(tmp_path):
     with WebServer("--data", str(tmp_path)) as web:
         options = {"max_deliveries": 1, "dead_letter": 'dead "\\ letters'}

@@ -4,6 +4,7 @@ import http.client
 import json
 import re
 from pathlib import Path
+from types import MappingProxyType
 from urllib.parse import urlencode, urlsplit
 
 import jsonschema
@@ -81,20 +82,24 @@ class Stream:
 
 
 class WebServer(Server):
+    headers = MappingProxyType({})
+
     def start(self):
         super().start()
         self.url = self.process.output.through("\n").removeprefix("console on ").strip()
         self.host = urlsplit(self.url).netloc
 
+    def open_connection(self):
+        return http.client.HTTPConnection(self.host, timeout=PATIENCE)
+
     def send(self, method, path, body=None, headers=None, **query):
         """Gives the connection, with the answer yet to be read."""
-        connection = http.client.HTTPConnection(self.host, timeout=PATIENCE)
+        connection = self.open_connection()
         self.callback(connection.close)
         if not isinstance(body, bytes | None):
             body = json.dumps(body).encode()
-        connection.request(
-            method, f"{path}?{urlencode(query)}" if query else path, body, headers or {}
-        )
+        target = f"{path}?{urlencode(query)}" if query else path
+        connection.request(method, target, body, self.headers | (headers or {}))
         return connection
 
     def ask(self, method, path, *arguments, **query):

@@ -44,11 +44,11 @@ def test_the_stubs_have_each_name_and_no_other(module, stubs):
             assert described <= bound
 
 
-def in_headers(kind, name):
+def in_headers(name):
     """The public part of a C++ class or struct, less its comments."""
     headers = "".join(path.read_text() for path in HEADERS)
     found = re.search(
-        rf"^{kind} (?:\[\[\w+]] )?{name} {{(.*?)^( private:|}};)", headers, re.M | re.S
+        rf"^(?:class|struct) (?:\[\[\w+]] )?{name} {{(.*?)^( private:|}};)", headers, re.M | re.S
     )
     return re.sub(r"//.*", "", found[1])
 
@@ -63,8 +63,9 @@ def in_headers(kind, name):
 )
 def test_each_cpp_method_is_bound(name):
     bound = getattr(_native, name, None) or getattr(_native.patterns, name)
-    methods = re.findall(r"^  (?!static )\w[^(\n]* ([a-z_]+)\(", in_headers("class", name), re.M)
-    assert set(methods) - {"size"} <= {*dir(bound), *dir(_native)}
+    methods = re.findall(r"^  (?!static )\w[^(\n]* ([a-z_]+)\(", in_headers(name), re.M)
+    # Python gives a Server its options as keywords, and has no object for them.
+    assert set(methods) - {"size", "options"} <= {*dir(bound), *dir(_native)}
 
 
 @pytest.mark.parametrize(
@@ -86,6 +87,4 @@ def test_each_cpp_option_is_a_keyword_and_in_the_stubs(name, call):
         call(tuplegrid.in_memory().create("any", "n INTEGER"))
     keywords = set(str(refusal.value).partition("there are: ")[2].split(", "))
     assert keywords == members(NATIVE, f"_{name}")
-    assert keywords == set(
-        re.findall(r" (\w+)(?:\{}| = [^;]*(?<!default));", in_headers("struct", name))
-    )
+    assert keywords == set(re.findall(r" (\w+)(?:\{}| = [^;]*(?<!default));", in_headers(name)))

@@ -25,8 +25,8 @@ const longestSilence = 40_000;
 
 /**
  * Gives each event of a stream to `receive`, until the signal aborts or an `error` event ends it.
- * A lost connection is the event `disconnected`, and is then resumed. EventSource would hide why a filter
- * is refused, and would go on reading however far behind the page is.
+ * A lost connection is the event `disconnected`, and is then resumed. EventSource would hide why a
+ * filter is refused, and would go on reading however far behind the page is.
  */
 export async function follow(url, signal, receive) {
   const headers = {};
@@ -55,6 +55,8 @@ export async function follow(url, signal, receive) {
           if (!line.startsWith("data: ")) continue;
           const event = parseExactly(line.slice(6));
           headers["Last-Event-ID"] = id;
+          // The user's rights have changed, and asking again tells whether they still suffice.
+          if (event.error?.code === "unauthenticated") continue;
           receive(event);
           if (event.event === "error") return;
         }

@@ -2,6 +2,7 @@
 
 import { ask } from "./api.js";
 import { chartSeconds } from "./chart.js";
+import { askForLogin, showUser } from "./login.js";
 import { showMembers } from "./members.js";
 import { byId, compact, element, setCurrent, setText } from "./page.js";
 import { spaceLink, SpaceView } from "./space.js";
@@ -15,6 +16,7 @@ let spaces = new Map();
 let samplesBySpace = new Map();
 /** Why the last poll failed, if it did. */
 let failure = null;
+let showsUser = false;
 
 function sample(space, time) {
   const samples = (samplesBySpace.get(space.name) ?? []).filter(
@@ -82,6 +84,8 @@ async function refresh() {
   const options = { signal: AbortSignal.timeout(patience) };
   let hasMembers = false;
   try {
+    if (!showsUser) await showUser(options);
+    showsUser = true;
     if (location.hash === membersLink) {
       showMembers(await ask("v1/members", options));
       hasMembers = true;
@@ -92,6 +96,7 @@ async function refresh() {
     samplesBySpace = new Map(answer.spaces.map((space) => [space.name, sample(space, time)]));
     failure = null;
   } catch (error) {
+    if (error.code === "unauthenticated") askForLogin();
     // The members are current even while the spaces can't be counted, and show why.
     if (hasMembers) failure = null;
     else failure = typeof error.code === "string" ? error.message : "The server doesn't answer";
