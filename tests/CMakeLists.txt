@@ -48,6 +48,8 @@ if(TUPLEGRID_PYTHON)
   tuplegrid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python:${deployments})
   tuplegrid_pytest(security TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid
                    PYTHONPATH=${PROJECT_BINARY_DIR}/python:${deployments}:${CMAKE_CURRENT_SOURCE_DIR}/http)
+  tuplegrid_pytest(limits TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid
+                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
   tuplegrid_pytest(docs TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid CXX=${CMAKE_CXX_COMPILER}
                    PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
 endif()

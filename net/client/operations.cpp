@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "engine/value/per_thread.h"
 #include "net/client/held_lock.h"
 
@@ -16,7 +18,7 @@ void make_operate(Request& request, const SpaceClient& space, RoutePointer route
                   const engine::Buffer& body) {
   const engine::Schema& schema = *space.schema();
   request.verb = Verb::operate;
-  request.number = request.parts_received = 0;
+  request.number = request.parts_received = request.count = 0;
   request.space = schema.id();
   request.definition = schema.version();
   request.timeout = std::max(space.client().options().lock_wait, no_wait);
@@ -39,6 +41,50 @@ void fill(Result& result, const std::shared_ptr<SpaceClient>& space, OperationCo
       result.id = engine::bag_id(outcome.version, partition);
     }
   }
+}
+
+// Moves the answer's outcomes to `settled`, and gives the places of the gets that it had no room
+// for. `places` has the place in the whole part of each get that was asked for.
+std::vector<std::uint16_t> settle(const Answer& answer, std::span<const std::uint16_t> places,
+                                  engine::Buffer& settled) {
+  std::vector<std::uint16_t> rest;
+  for (engine::Reader reader(answer.body.view()); !reader.empty();) {
+    Outcome outcome = Outcome::read(reader);
+    if (outcome.index >= places.size()) throw Error(ErrorCode::protocol, "a reply is malformed");
+    outcome.index = places[outcome.index];
+    outcome.error == ErrorCode::too_large ? rest.push_back(outcome.index)
+                                          : outcome.append_to(settled);
+  }
+  if (rest.size() >= places.size()) throw Error(ErrorCode::protocol, "a reply is malformed");
+  return rest;
+}
+
+// A shard answers gets in instalments, so that it serves others between them.
+void fetch_the_rest(SpaceClient& space, Call& call) {
+  constexpr std::size_t short_of_an_instalment = std::size_t{1} << 20;
+  if (call.answer.error || call.answer.body.size() < short_of_an_instalment) return;
+  std::vector<Operation> gets;
+  for (engine::Reader reader(call.request.body); !reader.empty();)
+    gets.push_back(Operation::read(reader));
+  std::vector<std::uint16_t> places(gets.size());
+  std::iota(places.begin(), places.end(), 0);
+  engine::Buffer settled;
+  engine::Buffer body;
+  try {
+    while (!(places = settle(call.answer, places, settled)).empty()) {
+      space.absorb(call.answer);
+      body.clear();
+      for (const std::uint16_t place : places) gets[place].append_to(body);
+      make_operate(call.request, space, call.request.route, body);
+      call.request.count = 1;
+      call.answer.clear();
+      space.link().call({&call, 1});
+      if (call.answer.error) break;
+    }
+  } catch (const Error& error) {
+    call.answer.error = error;
+  }
+  call.answer.body = std::move(settled);
 }
 
 }  // namespace
@@ -153,7 +199,18 @@ std::vector<Result> OperationBatch::collect() {
 
 std::vector<Result> OperationBatch::run() {
   prepare_calls();
-  space_->link().call(std::span(calls_).first(parts_used_));
+  const std::span<Call> calls = std::span(calls_).first(parts_used_);
+  // What is asked for again comes out of order, which only a write or a wait could tell.
+  const bool only_reads =
+      !may_park_ && std::ranges::all_of(std::span(parts_).first(parts_used_), [](const Part& part) {
+        return std::ranges::all_of(
+            part.items, [](const Item& item) { return item.code == OperationCode::get; });
+      });
+  for (Call& call : calls) call.request.count = only_reads ? 1 : 0;
+  space_->link().call(calls);
+  if (only_reads) {
+    for (Call& call : calls) fetch_the_rest(*space_, call);
+  }
   return collect();
 }
 

@@ -12,6 +12,11 @@ using Progress = KeyExecutor::Progress;
 // About as many cache misses as a core can have under way, a few times over.
 constexpr std::size_t prefetch_group = 32;
 
+// A short request can ask for any amount. No more than this is kept for a client that reconnects.
+constexpr std::size_t most_result_bytes = std::size_t{256} << 20;
+// For a client that sets the request's count, and so will ask again for the rest.
+constexpr std::size_t instalment_bytes = std::size_t{2} << 20;
+
 bool is_lock(OperationCode code) {
   return code == OperationCode::lock || code == OperationCode::lock_entry;
 }
@@ -56,6 +61,8 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
     return operation.code != OperationCode::get;
   };
   const bool keeps_results = is_replicated && std::ranges::any_of(operations_, writes);
+  const std::size_t room = request.count != 0 ? instalment_bytes : most_result_bytes;
+  std::size_t result_bytes = 0;
   for (std::uint16_t index = 0; index < operations_.size(); ++index) {
     if (index % prefetch_group == 0) prefetch(std::span(operations_).subspan(index));
     const KeyedOperation& operation = operations_[index];
@@ -64,8 +71,17 @@ void KeyRequests::run(Caller& caller, const Request& request, bool trusted) {
       space_.reply_if_long(caller, outcomes_);
       continue;
     }
+    if (result_bytes > room) {
+      Outcome{.index = index,
+              .error = ErrorCode::too_large,
+              .message = "the batch's results are past 256 MiB; send the rest in another"}
+          .append_to(outcomes_);
+      needed = space_.last_ticket();
+      continue;
+    }
     const std::size_t start = outcomes_.size();
     const Progress progress = executor_.execute(operation, caller.origin, index, outcomes_);
+    result_bytes += outcomes_.size() - start;
     if (progress != Progress::done) {
       // The request counts as one more waiter, so no parked operation's reply is the last.
       if (!waits) waits = std::make_shared<ParkedRequest>(ParkedRequest{caller, 1, keeps_results});
