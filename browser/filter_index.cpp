@@ -1,7 +1,8 @@
 // Equal filters share one record. Each of a filter's boxes is filed in the BoxTable of its layout:
 // the columns that it fixes, and up to two that it bounds. A write searches each table with its old
 // and its new row, and checks only the boxes that it finds. So its cost follows the number of
-// layouts and of matches, not of subscriptions.
+// layouts and of matches, not of subscriptions. Filters that differ only in the constant of an
+// Equation are filed once, as a family, within which that constant is looked up.
 
 #include "browser/filter_index.h"
 
@@ -12,6 +13,7 @@
 
 #include "browser/box_layout.h"
 #include "browser/box_table.h"
+#include "engine/filter/equation.h"
 
 namespace tuplegrid::browser {
 namespace {
@@ -45,6 +47,11 @@ struct FilterIndex::SharedFilter {
   std::shared_ptr<const engine::Predicate> predicate;
   std::list<Subscriber*> subscribers;
   std::vector<FiledBox> boxes;
+
+  /// A family has no subscribers, and its members no boxes. It keeps its first one's predicate.
+  using Members = std::multimap<std::uint64_t, SharedFilter*>;
+  std::unique_ptr<Members> members;
+  Members::iterator place_in_family;
 };
 
 FilterIndex::Subscription::Subscription(Subscription&& other) noexcept { *this = std::move(other); }
@@ -71,17 +78,29 @@ FilterIndex::~FilterIndex() = default;
 
 FilterIndex::Subscription FilterIndex::subscribe(std::shared_ptr<const engine::Predicate> predicate,
                                                  Subscriber* subscriber) {
-  std::unique_ptr<SharedFilter>& filter = filters_[key_of(*predicate)];
+  std::unique_ptr<SharedFilter>& filter = filters_[key_of(predicate->identity())];
   if (filter == nullptr) {
     filter = std::make_unique<SharedFilter>();
     filter->predicate = std::move(predicate);
-    file(*filter);
+    filter->predicate->equation() != nullptr ? join_family(*filter) : file(*filter);
   }
   Subscription subscription;
   subscription.place_ = filter->subscribers.insert(filter->subscribers.end(), subscriber);
   subscription.filter_ = filter.get();
   subscription.index_ = this;
   return subscription;
+}
+
+void FilterIndex::join_family(SharedFilter& filter) {
+  const engine::Equation& equation = *filter.predicate->equation();
+  std::unique_ptr<SharedFilter>& family = filters_[key_of(equation.family())];
+  if (family == nullptr) {
+    family = std::make_unique<SharedFilter>();
+    family->predicate = filter.predicate;
+    family->members = std::make_unique<SharedFilter::Members>();
+    file(*family);
+  }
+  filter.place_in_family = family->members->emplace(equation.constants_hash(), &filter);
 }
 
 void FilterIndex::file(SharedFilter& filter) {
@@ -131,8 +150,8 @@ void FilterIndex::find(Row before, Row after, std::vector<Match>& matches) {
   reached_.clear();
 }
 
-FilterIndex::FilterKey FilterIndex::key_of(const engine::Predicate& predicate) {
-  return {absl::HashOf(predicate.identity()), predicate.identity()};
+FilterIndex::FilterKey FilterIndex::key_of(std::string_view identity) {
+  return {absl::HashOf(identity), identity};
 }
 
 BoxTable& FilterIndex::table_for(const engine::Box& box) {
@@ -150,23 +169,42 @@ BoxTable& FilterIndex::table_for(const engine::Box& box) {
 }
 
 void FilterIndex::drop(SharedFilter& filter) {
+  if (const engine::Equation* const equation = filter.predicate->equation()) {
+    const auto family = filters_.find(key_of(equation->family()));
+    family->second->members->erase(filter.place_in_family);
+    if (family->second->members->empty()) unfile(*family->second), filters_.erase(family);
+  } else {
+    unfile(filter);
+  }
+  filters_.erase(filters_.find(key_of(filter.predicate->identity())));
+}
+
+void FilterIndex::unfile(const SharedFilter& filter) {
   if (&filter == catch_all_) catch_all_ = nullptr;
   for (const FiledBox& filed : filter.boxes) filed.table->erase(*filed.box, filed);
   std::erase_if(tables_, [](const auto& table) { return table->empty(); });
-  filters_.erase(filters_.find(key_of(*filter.predicate)));
 }
 
 void FilterIndex::check(const FiledBox& filed, Row before, Row after) {
   SharedFilter& filter = *filed.filter;
+  if (before && !filter.verdict.before_known && filed.box->contains(before))
+    judge(filter, before, false);
+  if (after && !filter.verdict.after_known && filed.box->contains(after))
+    judge(filter, after, true);
+}
+
+void FilterIndex::judge(SharedFilter& filter, Row row, bool is_after) {
   SharedFilter::Verdict& verdict = filter.verdict;
-  const auto judge = [&](Row row, bool& known, bool& matches) {
-    if (!row || known || !filed.box->contains(row)) return;
-    if (!verdict.before_known && !verdict.after_known) reached_.push_back(&filter);
-    known = true;
-    matches = evaluate(filter, row);
-  };
-  judge(before, verdict.before_known, verdict.before);
-  judge(after, verdict.after_known, verdict.after);
+  if (!verdict.before_known && !verdict.after_known) reached_.push_back(&filter);
+  (is_after ? verdict.after_known : verdict.before_known) = true;
+  if (!filter.members)
+    return void((is_after ? verdict.after : verdict.before) = evaluate(filter, row));
+  SharedFilter::Members& members = *filter.members;
+  // Without a hash, each member finds out for itself what is the matter with the row.
+  const auto hash = members.size() > 1 ? filter.predicate->equation()->hash_for(row) : std::nullopt;
+  const auto [first, end] =
+      hash ? members.equal_range(*hash) : std::pair(members.begin(), members.end());
+  for (auto member = first; member != end; ++member) judge(*member->second, row, is_after);
 }
 
 /// For a row that one of the filter's boxes holds.

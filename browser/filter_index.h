@@ -75,11 +75,14 @@ class FilterIndex {
   /// An identity after its hash, which settles nearly every comparison.
   using FilterKey = std::pair<std::size_t, std::string_view>;
 
-  static FilterKey key_of(const engine::Predicate& predicate);
+  static FilterKey key_of(std::string_view identity);
+  void join_family(SharedFilter& filter);
   void file(SharedFilter& filter);
+  void unfile(const SharedFilter& filter);
   BoxTable& table_for(const engine::Box& box);
   void drop(SharedFilter& filter);
   void check(const FiledBox& filed, engine::Row before, engine::Row after);
+  void judge(SharedFilter& filter, engine::Row row, bool is_after);
   bool evaluate(SharedFilter& filter, engine::Row row);
 
   // A tree, since a hash table of this size would pause to grow.

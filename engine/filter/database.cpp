@@ -219,13 +219,16 @@ void call_matcher(sqlite3_context* context, int /*count*/, sqlite3_value** value
               [&](Allowance& allowance) { return matcher->test(view_of(values[1]), allowance); });
 }
 
+// For the row at which the table stands.
+Value first_value(const Expression& expression) {
+  const Statement::Run run = expression.statement->start(expression.arguments);
+  expression.statement->connection().check_step(sqlite3_step(run.get()));
+  return view_of(sqlite3_column_value(run.get(), 0));
+}
+
 void call_part(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
   const auto* const part = static_cast<Expression*>(sqlite3_value_pointer(values[0], part_tag));
-  give_result(context, [&](Allowance& /*allowance*/) {
-    const Statement::Run run = part->statement->start(part->arguments);
-    part->statement->connection().check_step(sqlite3_step(run.get()));
-    return Value(view_of(sqlite3_column_value(run.get(), 0)));
-  });
+  give_result(context, [&](Allowance& /*allowance*/) { return first_value(*part); });
 }
 
 }  // namespace
@@ -252,6 +255,11 @@ void Database::prepare(Expression& condition) {
   condition.statement =
       statement_for(fmt::format("SELECT 1 FROM t WHERE ({} AND keep()) IS TRUE", condition.sql));
   std::string().swap(condition.sql);
+}
+
+void Database::prepare_value(Expression& expression) {
+  expression.statement =
+      statement_for(fmt::format("SELECT {} FROM t", std::exchange(expression.sql, {})));
 }
 
 // A part may lie inside another of the same SQL, so parts share no statements.
@@ -282,6 +290,12 @@ Positions keep_matching(const Expression& condition, const Row* rows, Positions 
   const Statement::Run run = condition.statement->start(condition.arguments);
   connection.check_step(sqlite3_step(run.get()));
   return {positions.data(), connection.table().kept};
+}
+
+Value value_for(const Expression& expression, Row row, Allowance& allowance) {
+  std::uint32_t position = 0;
+  expression.statement->connection().table().start_scan(&row, {&position, 1}, allowance);
+  return first_value(expression);
 }
 
 std::size_t steps_to_run(const Expression& expression) {

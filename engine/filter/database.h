@@ -25,6 +25,9 @@ class Database {
   /// Readies the condition for `keep_matching`.
   void prepare(Expression& condition);
 
+  /// The same for `value_for`, of an expression without parts.
+  void prepare_value(Expression& expression);
+
  private:
   std::shared_ptr<Statement> statement_for(std::string sql);
   void prepare_parts(const Expression& expression);
@@ -36,6 +39,8 @@ class Database {
 /// Keeps the rows for which a prepared condition is TRUE.
 Positions keep_matching(const Expression& condition, const Row* rows, Positions positions,
                         Allowance& allowance);
+
+Value value_for(const Expression& expression, Row row, Allowance& allowance);
 
 /// What a prepared expression may cost for a row, besides the work on its text.
 std::size_t steps_to_run(const Expression& expression);

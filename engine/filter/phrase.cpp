@@ -61,6 +61,7 @@ const Value* Phrase::literal() const {
 }
 
 Phrase& Phrase::operator<<(std::string_view sql) {
+  is_equation = false;
   expression.sql += sql;
   return *this;
 }

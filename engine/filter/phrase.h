@@ -26,6 +26,8 @@ struct Phrase {
   /// Under a NOT that is not yet in the SQL.
   bool negated = false;
   bool reads_fields = false;
+  /// Whether its SQL is `(…=?)`, of something computed from fields and a constant.
+  bool is_equation = false;
   /// Of the brackets in the SQL.
   std::uint8_t depth = 0;
   /// Set if the phrase is just a field.

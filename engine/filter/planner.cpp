@@ -51,8 +51,13 @@ bool has_check(const Plan& plan) { return plan.check.has_value(); }
 }  // namespace
 
 Plan Planner::plan_filter(Phrase condition) {
+  std::optional<Equation> equation = Equation::within(condition);
   Plan whole = plan(std::move(condition), true);
-  if (whole.check) prepare(*whole.check);
+  if (!whole.check) return whole;
+  prepare(*whole.check);
+  if (!equation) return whole;
+  equation->prepare(database_, whole.boxes);
+  whole.equation = std::make_unique<const Equation>(std::move(*equation));
   return whole;
 }
 

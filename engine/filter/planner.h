@@ -6,6 +6,7 @@
 
 #include "engine/filter/check.h"
 #include "engine/filter/database.h"
+#include "engine/filter/equation.h"
 #include "engine/filter/phrase.h"
 #include "engine/filter/tokens.h"
 
@@ -16,6 +17,8 @@ struct Plan {
   std::vector<Box> boxes;
   /// Set unless all the boxes are exact.
   std::optional<Check> check{};
+  /// Only of a whole filter that has a check.
+  std::unique_ptr<const Equation> equation{};
 };
 
 /// Turns one filter into boxes. SQLite is probed for each condition between the ANDs and ORs, and

@@ -33,7 +33,9 @@ std::string identity_of(const Filter& filter) {
 }  // namespace
 
 Predicate::Predicate(std::string identity, Plan plan)
-    : boxes_(std::move(plan.boxes)), identity_(std::move(identity)) {
+    : boxes_(std::move(plan.boxes)),
+      equation_(std::move(plan.equation)),
+      identity_(std::move(identity)) {
   exact_boxes_ = boxes_.size();
   steps_a_row_ = steps_to_search(boxes_);
   if (plan.check) {

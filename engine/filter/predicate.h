@@ -15,6 +15,7 @@ namespace tuplegrid::engine {
 
 struct Check;
 class Database;
+class Equation;
 struct Plan;
 
 /// A compiled filter. It stays right for rows of later versions of its schema, and may outlive
@@ -35,6 +36,9 @@ class Predicate {
   /// text and parameters are equal.
   const std::string& identity() const { return identity_; }
 
+  /// May be null.
+  const Equation* equation() const { return equation_.get(); }
+
   /// Throws `filter_failed` if the filter can't be evaluated on this row, or is too costly for it.
   bool matches(Row row) const;
 
@@ -54,6 +58,7 @@ class Predicate {
   std::size_t exact_boxes_ = 0;
   std::size_t steps_a_row_ = 0;
   std::unique_ptr<const Check> check_;
+  std::unique_ptr<const Equation> equation_;
   std::string identity_;
 };
 

@@ -264,7 +264,11 @@ Phrase Respeller::read_regexp(Phrase subject) {
 
 Phrase Respeller::comparison(Phrase left, std::string_view sign, Phrase right) {
   typing_.make_comparable(std::array{&left, &right});
-  return compose(Kind::boolean, "(", std::move(left), sign, std::move(right), ")");
+  const bool is_equation = sign == "=" && left.form == Phrase::Form::value && left.reads_fields &&
+                           !left.field && is_literal(right);
+  Phrase phrase = compose(Kind::boolean, "(", std::move(left), sign, std::move(right), ")");
+  phrase.is_equation = is_equation;
+  return phrase;
 }
 
 }  // namespace tuplegrid::engine
