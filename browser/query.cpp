@@ -9,8 +9,9 @@ Query::Query(Followers& followers, PredicatePointer predicate,
              std::uint64_t limit)
     : order_(std::move(order)),
       limit_(limit),
-      snapshot_(followers, std::move(predicate), partitions, followers.now(),
-                [this](const auto& stored, const auto& extras) { add(stored, extras); }) {}
+      snapshot_(
+          followers, std::move(predicate), partitions, followers.now(),
+          [this](const auto& stored, const auto& extras) { add(stored, extras); }, order_, limit) {}
 
 void Query::add(const engine::Stored& stored, const engine::Extras& extras) {
   if (limit_ == 0) return;

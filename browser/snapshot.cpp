@@ -5,11 +5,13 @@
 namespace tuplegrid::browser {
 
 Snapshot::Snapshot(Followers& followers, PredicatePointer predicate,
-                   const engine::PartitionSet& partitions, engine::Time now, Receiver receiver)
+                   const engine::PartitionSet& partitions, engine::Time now, Receiver receiver,
+                   std::span<const engine::OrderTerm> order, std::uint64_t limit)
     : followers_(followers),
       predicate_(std::move(predicate)),
       receiver_(std::move(receiver)),
-      scan_(followers.space(), predicate_, followers.store().horizon(partitions), now) {}
+      scan_(followers.space(), predicate_, followers.store().horizon(partitions), now, order,
+            limit) {}
 
 void Snapshot::step() {
   if (failure_) throw Error(*failure_);

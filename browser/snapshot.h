@@ -16,8 +16,10 @@ class Snapshot final : Subscriber {
  public:
   using Receiver = std::function<void(const engine::Stored&, const engine::Extras&)>;
 
+  /// For the order and the limit, see Scan.
   Snapshot(Followers& followers, PredicatePointer predicate, const engine::PartitionSet& partitions,
-           engine::Time now, Receiver receiver);
+           engine::Time now, Receiver receiver, std::span<const engine::OrderTerm> order = {},
+           std::uint64_t limit = UINT64_MAX);
 
   bool done() const { return scan_.done() && unjudged_.empty() && !failure_; }
 

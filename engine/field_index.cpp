@@ -99,7 +99,31 @@ bool FieldIndex::narrows(const Box& box) const {
   return pinned > 0 || is_range(box.find(columns_[0]));
 }
 
+std::span<const OrderTerm> FieldIndex::follows(const Box& box,
+                                               std::span<const OrderTerm> order) const {
+  if (!built_ || definition_.kind == IndexKind::hash) return {};
+  const auto pinned = std::span(columns_).first(pinned_columns(box, columns_));
+  while (!order.empty() && std::ranges::count(pinned, order[0].column) > 0)
+    order = order.subspan(1);
+  const auto is_followed = [&](const OrderTerm& term, Column column) {
+    return term.column == column && term.descending == order[0].descending;
+  };
+  return {
+      order.begin(),
+      std::ranges::mismatch(order, std::span(columns_).subspan(pinned.size()), is_followed).in1};
+}
+
 bool FieldIndex::collect(const Box& box, std::size_t effort, std::vector<RowId>& ids) const {
+  return for_each_run(box, [&](Keys keys) {
+    for (const SortKey& key : keys) {
+      if (effort-- == 0) return false;
+      ids.push_back(key.id());
+    }
+    return effort-- > 0;
+  });
+}
+
+bool FieldIndex::for_each_run(const Box& box, const std::function<bool(Keys)>& visit) const {
   const std::size_t pinned = pinned_columns(box, columns_);
   const Constraint* range = pinned < columns_.size() ? box.find(columns_[pinned]) : nullptr;
   Buffer bytes;
@@ -116,12 +140,7 @@ bool FieldIndex::collect(const Box& box, std::size_t effort, std::vector<RowId>&
     const SortKey from = low != nullptr ? edge(point, low, low->inclusive ? 0 : past_all)
                                         : edge(point, nullptr, is_range(range) ? past_null : 0);
     const SortKey to = edge(point, high, high == nullptr || high->inclusive ? past_all : 0);
-    if (effort-- == 0) return false;
-    for (auto key = keys_.lower_bound(from); key != keys_.end() && *key < to; ++key) {
-      if (effort-- == 0) return false;
-      ids.push_back(key->id());
-    }
-    return true;
+    return !(from < to) || visit({keys_.lower_bound(from), keys_.lower_bound(to)});
   });
 }
 

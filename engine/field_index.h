@@ -3,6 +3,7 @@
 #include <absl/container/btree_set.h>
 
 #include <functional>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,15 @@ class FieldIndex {
   std::size_t bytes() const { return bytes_; }
 
   bool narrows(const Box& box) const;
+
+  /// The first terms of the order, less those that the box pins, if the index has them in it,
+  /// forwards or backwards.
+  std::span<const OrderTerm> follows(const Box& box, std::span<const OrderTerm> order) const;
+
+  /// Visits, for each point that the box pins, the keys within its range, until `visit` gives
+  /// false. Gives false if that happened.
+  using Keys = std::ranges::subrange<absl::btree_set<SortKey>::const_iterator>;
+  bool for_each_run(const Box& box, const std::function<bool(Keys)>& visit) const;
 
   /// Appends the ids of all the rows in a box that it narrows, and perhaps of others. Gives up
   /// with false after about `effort` steps.

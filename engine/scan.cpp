@@ -14,12 +14,14 @@ constexpr std::size_t step_allowance = 500'000;
 }  // namespace
 
 Scan::Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate, const Horizon& horizon,
-           Time now)
+           Time now, std::span<const OrderTerm> order, std::uint64_t limit)
     : space_(space),
       predicate_(std::move(predicate)),
       horizon_(horizon),
       start_(now),
-      candidates_(candidates(space, *predicate_)),
+      candidates_(
+          candidates(space, *predicate_,
+                     {order, limit, [this](const Stored& stored) { return sees(stored); }})),
       end_(space.table().end()) {
   if (candidates_) end_ = candidates_->empty() ? 0 : candidates_->back() + 1;
 }
@@ -91,8 +93,7 @@ std::span<const Stored* const> Scan::step() {
   for (std::size_t at = 0; at < matching_.size(); ++at) {
     if (at + lookahead < matching_.size()) prefetch(found_[matching_[at + lookahead]]);
     const Stored* const stored = found_[matching_[at]];
-    if (stored->lies_within(horizon_) && !space_.has_expired(*stored, start_))
-      found_[kept++] = stored;
+    if (sees(*stored)) found_[kept++] = stored;
   }
   return std::span(found_).first(kept);
 }

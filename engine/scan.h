@@ -17,8 +17,9 @@ namespace tuplegrid::engine {
 /// takes the old value of each row that a write changes while the scan still `owes` it.
 class Scan {
  public:
+  /// Given an order and a limit, it may pass over rows that can't be among the first.
   Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate, const Horizon& horizon,
-       Time now);
+       Time now, std::span<const OrderTerm> order = {}, std::uint64_t limit = UINT64_MAX);
 
   bool done() const { return position_ >= end_; }
 
@@ -32,6 +33,9 @@ class Scan {
   }
 
  private:
+  bool sees(const Stored& stored) const {
+    return stored.lies_within(horizon_) && !space_.has_expired(stored, start_);
+  }
   void choose_ids();
   void gather_rows();
   void judge_rows();

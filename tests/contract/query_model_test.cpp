@@ -55,6 +55,39 @@ TEST_P(QueryModel, AgreesWithScansAndWithIndexesBetweenWrites) {
   }
 }
 
+TEST_P(QueryModel, GivesTheSameTopAlongAnIndexAsByAScan) {
+  const Space indexed = grid.create("indexed", item_fields, {.indexes = all_indexes});
+  Random random;
+  // Weights tie in threes, and the scan tells which of those are older.
+  Batch batch = indexed.batch();
+  for (Id id = 1; id <= 3000; ++id) {
+    const std::optional<double> weight =
+        id % 99 == 0 ? std::nullopt : std::optional(id * 7 % 1000 - 500.0);
+    batch.put(Item{id, id % 701, id % 3 == 0 ? "red" : "blue", weight},
+              {.ttl = id % 5 == 0 ? 1ns : forever});
+  }
+  run_all(batch);
+  const Lines filters{"",
+                      "weight > 17",
+                      "weight <= -0.0",
+                      "size % 3 = 1",
+                      "colour = 'red'",
+                      "colour IN ('red', 'blue') AND size < 600",
+                      "size > 650 OR weight < -400",
+                      "weight IS NULL"};
+  const Lines orders{"weight", "weight DESC", "size DESC, weight", "colour DESC, size",
+                     "colour, size DESC"};
+  for (const std::string& filter : filters) {
+    for (const std::string& order : orders) {
+      const auto limit = static_cast<std::size_t>(random.between(0, 40));
+      Ids expected = ids_of(indexed.query(filter, {.order_by = order}));
+      expected.resize(std::min(limit, expected.size()));
+      EXPECT_EQ(ids_of(indexed.query(filter, {order, limit})), expected)
+          << filter << " by " << order;
+    }
+  }
+}
+
 TEST_P(QueryModel, AgreesWithIndexesThatWereBuiltUnderWrites) {
   Random random;
   Model model;
