@@ -78,9 +78,17 @@ void ReadySet::erase(const engine::Stored& stored) {
   if (keys_.empty()) return;
   if (keys_.begin()->id() == stored.id) {
     keys_.erase(keys_.begin());
-  } else {
-    keys_.erase(rank_of(stored));
+  } else if (keys_.erase(rank_of(stored)) == 0) {
+    return;
   }
+  if (keys_to_mark_ > 0 && stored.version <= mark_) --keys_to_mark_;
+}
+
+Version ReadySet::bookmark() {
+  if (kind_ != BrowserKind::get || !filled() || keys_to_mark_ > 0) return 0;
+  keys_to_mark_ = keys_.size();
+  const Version reached = std::exchange(mark_, store_.version());
+  return keys_.empty() ? mark_ : reached;
 }
 
 void ReadySet::on_change(const engine::Transition& transition, const FilterIndex::Match& match) {

@@ -49,6 +49,10 @@ class ReadySet final : Subscriber {
   /// Notes that the browser returns this entry.
   void returned(const engine::Stored& stored);
 
+  /// GET: a new version up to which all has been returned, or 0. One comes now and then even if the
+  /// browser never catches up, so that a cluster's client can forget what lies before it.
+  Version bookmark();
+
  private:
   void on_change(const engine::Transition& transition, const FilterIndex::Match& match) override;
   bool in_scope(const engine::Stored& stored) const;
@@ -75,6 +79,9 @@ class ReadySet final : Subscriber {
   absl::flat_hash_set<engine::OrderStamp> returned_;
   /// GET without an `order_by` sweeps on from here, or one busy key would starve the younger ones.
   std::optional<engine::SortKey> last_read_;
+  /// The next bookmark, and how many of the keys are of versions up to it.
+  Version mark_ = 0;
+  std::size_t keys_to_mark_ = 0;
   engine::Buffer scratch_;
   Subscription subscription_;
 };

@@ -99,8 +99,9 @@ std::span<char> FrameReader::room() {
 template <class Visit>
 void FrameReader::read_frames(Visit visit) {
   filled_its_room_ = bytes_.size() == bytes_.capacity();
+  is_stopped_ = false;
   std::string_view rest = bytes_.view();
-  while (rest.size() >= sizeof(std::uint32_t)) {
+  while (!is_stopped_ && rest.size() >= sizeof(std::uint32_t)) {
     const std::size_t size = sizeof(std::uint32_t) + engine::load<std::uint32_t>(rest.data());
     if (size > limit_ || size % alignment != 0) {
       throw Error(ErrorCode::protocol,
@@ -108,11 +109,11 @@ void FrameReader::read_frames(Visit visit) {
     }
     if (size > rest.size()) break;
     flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(rest.data()), size);
-    if (!flat::VerifySizePrefixedFrameBuffer(verifier)) {
+    if (visited_ == 0 && !flat::VerifySizePrefixedFrameBuffer(verifier)) {
       throw Error(ErrorCode::protocol, "a frame is malformed");
     }
-    visit(*flat::GetSizePrefixedFrame(rest.data()));
-    rest.remove_prefix(size);
+    visit(*flat::GetSizePrefixedFrame(rest.data()), size);
+    if (visited_ == 0) rest.remove_prefix(size);
   }
   if (rest.empty()) return bytes_.clear();
   if (rest.data() != bytes_.data()) std::memmove(bytes_.data(), rest.data(), rest.size());
@@ -120,9 +121,15 @@ void FrameReader::read_frames(Visit visit) {
 }
 
 void FrameReader::read_requests(const std::function<void(const Request&)>& visit) {
-  read_frames([&](const flat::Frame& frame) {
+  read_frames([&](const flat::Frame& frame, std::size_t size) {
     if (frame.requests() == nullptr) throw Error(ErrorCode::protocol, "a frame has no requests");
-    for (const flat::Request* request : *frame.requests()) {
+    std::size_t bytes = 0;
+    for (std::uint32_t at = std::exchange(visited_, 0); at < frame.requests()->size(); ++at) {
+      if (is_stopped_) return void(visited_ = at);
+      const flat::Request* const request = frame.requests()->Get(at);
+      // FlatBuffers would let a small frame name one large body any number of times.
+      bytes += view_of(request->body()).size() + view_of(request->partitions()).size();
+      if (bytes > size) throw Error(ErrorCode::protocol, "a frame is malformed");
       visit({Verb{request->verb()}, request->number(), request->space(), request->definition(),
              request->handle(), request->count(), std::max(no_wait, Duration(request->timeout())),
              view_of(request->body()), request->grid(), nullptr, request->acknowledged(),
@@ -133,7 +140,7 @@ void FrameReader::read_requests(const std::function<void(const Request&)>& visit
 }
 
 void FrameReader::read_replies(const std::function<void(const Reply&)>& visit) {
-  read_frames([&](const flat::Frame& frame) {
+  read_frames([&](const flat::Frame& frame, std::size_t /*size*/) {
     if (frame.replies() == nullptr) throw Error(ErrorCode::protocol, "a frame has no replies");
     for (const flat::Reply* reply : *frame.replies()) {
       visit({reply->number(), reply->last(), ErrorCode{reply->error()}, reply->count(),

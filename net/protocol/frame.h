@@ -49,6 +49,10 @@ class FrameReader {
   void read_requests(const std::function<void(const Request&)>& visit);
   void read_replies(const std::function<void(const Reply&)>& visit);
 
+  /// From within `read_requests`: leaves the rest for the next call.
+  void stop() { is_stopped_ = true; }
+  bool was_stopped() const { return is_stopped_; }
+
   /// Until the other end has said who it is, it has no need of large frames.
   void limit_frames(std::size_t bytes) { limit_ = bytes; }
 
@@ -59,6 +63,9 @@ class FrameReader {
   engine::Buffer bytes_;
   std::size_t limit_ = frame_limit(max_tuple_bytes);
   bool filled_its_room_ = false;
+  bool is_stopped_ = false;
+  /// How many requests of the first frame have been visited.
+  std::uint32_t visited_ = 0;
 };
 
 }  // namespace tuplegrid::net

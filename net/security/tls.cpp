@@ -21,6 +21,8 @@ TlsContext new_context(const SSL_METHOD* (*method)()) {
   if (!context) throw Error(ErrorCode::unavailable, "can't set up TLS: " + openssl_trouble());
   SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
   SSL_CTX_set_ciphersuites(context.get(), "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256");
+  // A stranger could otherwise ask for a Diffie-Hellman group that takes very long.
+  SSL_CTX_set1_groups_list(context.get(), "X25519:P-256:P-384");
   SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_num_tickets(context.get(), 0);
   return context;

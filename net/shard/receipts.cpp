@@ -7,6 +7,7 @@ namespace {
 // request that asks for it again is told `outcome_unknown`.
 constexpr std::size_t most_kept_bytes = std::size_t{256} << 20;
 constexpr std::size_t most_unacknowledged = std::size_t{1} << 20;
+constexpr std::size_t most_receipts = 2 * most_unacknowledged;
 
 }  // namespace
 
@@ -80,6 +81,8 @@ Receipts::~Receipts() {
 }
 
 Receipts::Admission Receipts::admit(Line& line, const Request& request) {
+  if (by_number_.size() >= most_receipts && !by_number_.contains(request.number))
+    throw Error(ErrorCode::too_large, "the session has too many requests open or unacknowledged");
   std::shared_ptr<Receipt>& receipt = by_number_[request.number];
   const bool is_new = !receipt;
   if (is_new) receipt = std::make_shared<Receipt>(*this, request.number), receipt->owed_ = receipt;

@@ -22,6 +22,8 @@ void Sessions::open(engine::SessionId id, std::uint32_t generation, Duration tim
   if (login != nullptr && login->is_revoked) throw login_revoked();
   if (generation == 0) expect(id, timeout);
   Session& session = hear(id);
+  // Under another login, what it has open would outlast the end of the first.
+  if (session.login && session.login.get() != login) throw session_lost();
   if (login != nullptr) session.login = login->shared_from_this();
   if (!std::exchange(session.was_opened, true)) roster_.add({.id = id, .is_client = true});
   session.receipts.begin_generation(generation);

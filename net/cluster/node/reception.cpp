@@ -7,6 +7,7 @@ namespace {
 
 // Longer than a backup may hold others back.
 constexpr std::chrono::seconds longest_wait(7);
+constexpr std::size_t most_waiting_bytes = std::size_t{256} << 20;
 
 }  // namespace
 
@@ -32,6 +33,14 @@ void Reception::receive(engine::SessionId session, Line& line, const Request& re
     }
     if (visitor->second.waiting.empty() && !desk_.must_wait(session, request))
       return desk_.serve(sender, request);
+    std::size_t& bytes = visitor->second.waiting_bytes;
+    if (visitor->second.waiting.empty()) bytes = 0;
+    if (bytes > most_waiting_bytes) {
+      // A refusal of this one alone would let later writes overtake it.
+      line.deliver({.error = ErrorCode::unavailable, .body = "too many requests wait for it"});
+      return hang_up(session, visitor->second);
+    }
+    bytes += sizeof(Waiting) + request.body.size() + request.partitions.size();
     visitor->second.waiting.push_back({request});
     waiting_.insert(session);
   } catch (const Error& error) {

@@ -54,6 +54,8 @@ class Reception {
     Line* line = nullptr;
     std::uint32_t generation = 0;
     std::deque<Waiting> waiting;
+    /// Since none waited.
+    std::size_t waiting_bytes = 0;
     unsigned waiting_ticks = 0;
   };
 

@@ -204,7 +204,11 @@ class ClusterLink final : public Link, Wires {
   /// Why there is no use in waiting for a member.
   std::optional<Error> refusal() {
     if (access_.login && access_.login->is_revoked) return login_revoked();
-    return refused_ && router_->is_cut_off() ? refused_ : std::nullopt;
+    // One member may have other users, or another security folder.
+    const auto has_refused = [](const auto& item) { return item.second.has_value(); };
+    const bool is_final =
+        !refusals_.empty() && router_->is_cut_off() && std::ranges::all_of(refusals_, has_refused);
+    return is_final ? refusals_.begin()->second : std::nullopt;
   }
 
   void keep(LocalReply reply) {
@@ -239,22 +243,25 @@ class ClusterLink final : public Link, Wires {
           });
       return keep({wire, std::nullopt});
     }
+    refusals_.try_emplace(address);
     Hello keyed = hello;
     keyed.session_key = session_key_;
     wires_[wire] = dial(loop_, address, access_.pass, keyed,
-                        {[this, wire](const Welcome& welcome) {
+                        {[this, wire, address](const Welcome& welcome) {
                            const Turn turn(*this);
                            limit_tuples(welcome.max_tuple_bytes);
-                           refused_.reset();
+                           refusals_[address].reset();
                            turn->on_open(wire);
                          },
                          [this, wire](const auto& read) {
                            const Turn turn(*this);
                            read([&](const Reply& reply) { turn->on_reply(wire, reply); });
                          },
-                         [this, wire](const Error& why) {
+                         [this, wire, address](const Error& why) {
                            const Turn turn(*this);
-                           if (why.code() == ErrorCode::unauthenticated) refused_ = why;
+                           refusals_[address] = why.code() == ErrorCode::unauthenticated
+                                                    ? std::optional(why)
+                                                    : std::nullopt;
                            turn->on_lost(wire, why.what());
                            if (const std::optional<Error> refused = refusal())
                              turn->give_up_stalled(no_wait, *refused);
@@ -296,8 +303,8 @@ class ClusterLink final : public Link, Wires {
   bool is_in_call_ = false;
   std::atomic<std::thread::id> in_turn_;
   std::string session_key_;
-  /// Why the last login failed, unless one has succeeded since.
-  std::optional<Error> refused_;
+  /// For each member's address, why the last try failed there if that was the login.
+  std::map<std::string, std::optional<Error>> refusals_;
   std::optional<Router> router_;
   std::map<WireId, std::shared_ptr<Wire>> wires_;
   std::function<void()> on_new_session_;

@@ -10,7 +10,9 @@
 namespace tuplegrid::net {
 namespace {
 
-constexpr std::size_t most_unsent_bytes = std::size_t{8} << 20;
+constexpr std::size_t pausing_bytes = std::size_t{8} << 20;
+// Listeners and calls that were waiting go on during a pause.
+constexpr std::size_t most_unsent_bytes = std::size_t{1} << 30;
 constexpr std::chrono::seconds sweep_interval(5);
 
 }  // namespace
@@ -46,6 +48,7 @@ class Connections::Connection final : public Channel, public engine::ListNode<>,
     try {
       frames.read_requests([this](const Request& request) {
         owner_.member_.submit(shard_, {session_, nullptr, &line_, line_.login()}, request);
+        if (must_pause()) reader().stop();
       });
     } catch (const Error& error) {
       write_log(owner_.log_, fmt::format("closed a connection: {}", error.what()));
@@ -55,6 +58,15 @@ class Connections::Connection final : public Channel, public engine::ListNode<>,
   }
 
   void deliver(const Reply& reply) override {
+    if (is_cut_off_) return;
+    if (unsent_bytes() > most_unsent_bytes) {
+      // Nothing may follow a reply that is left out. The client asks for it again, as after any
+      // cut.
+      is_cut_off_ = true;
+      return owner_.member_.shard(shard_).loop().post([self = shared_from_this()] {
+        self->close({ErrorCode::unavailable, "it reads too slowly"});
+      });
+    }
     if (reply.body.size() + reply.definition.size() <= body_limit(max_tuple_bytes))
       return send(reply);
     const Error error = message_too_large(max_tuple_bytes);
@@ -67,9 +79,7 @@ class Connections::Connection final : public Channel, public engine::ListNode<>,
     unlink();
   }
 
-  bool pauses_at(std::size_t unsent_bytes) const override {
-    return unsent_bytes > most_unsent_bytes;
-  }
+  bool must_pause() const override { return unsent_bytes() > pausing_bytes; }
 
   Connections& owner_;
   engine::SessionId session_;
@@ -77,6 +87,7 @@ class Connections::Connection final : public Channel, public engine::ListNode<>,
   std::shared_ptr<void> seat_;
   Line line_;
   bool lacked_session_ = false;
+  bool is_cut_off_ = false;
 };
 
 Connections::Connections(Member& member, Log log)

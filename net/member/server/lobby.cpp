@@ -11,6 +11,7 @@ namespace tuplegrid::net {
 namespace {
 
 constexpr std::size_t hello_frame_bytes = 1024;
+constexpr std::size_t handshake_bytes = 16 << 10;
 constexpr std::size_t most_waiting = 4096;
 constexpr std::chrono::seconds time_to_log_in(10);
 
@@ -45,6 +46,8 @@ class Lobby::Greeting final : public Channel, public engine::ListNode<> {
   void on_received(FrameReader& frames) override {
     std::optional<Arrival> arrival;
     try {
+      if (received_bytes() > handshake_bytes)
+        throw Error(ErrorCode::protocol, "a client sent too much before it logged in");
       frames.read_requests([&](const Request& request) {
         if (request.verb != Verb::hello || arrival)
           throw Error(ErrorCode::protocol, "a client must say hello, and wait for the answer");

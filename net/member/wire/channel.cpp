@@ -29,8 +29,16 @@ void Channel::read() {
   auto on_read = [this, self = shared_from_this(), room](std::error_code error, std::size_t count) {
     if (!stream_->is_open()) return;
     if (error) return void(close(connection_failed(error == asio::error::eof ? 0 : error.value())));
+    handle(room.first(count));
+  };
+  stream_->async_read_some(asio::buffer(room.data(), room.size()), std::move(on_read));
+}
+
+// Takes up these bytes, and any requests that a pause has left unread.
+void Channel::handle(std::span<const char> bytes) {
+  do {
     try {
-      accept(room.first(count));
+      if (!bytes.empty()) accept(std::exchange(bytes, {}));
       on_received(reader_);
     } catch (const Error& refusal) {
       loop_.run_deferred();
@@ -38,16 +46,13 @@ void Channel::read() {
     }
     loop_.run_deferred();
     if (!stream_->is_open()) return;
-    {
-      const std::lock_guard lock(mutex_);
-      paused_ = pauses_at(writer_.size());
-    }
-    if (!paused_) read();
-  };
-  stream_->async_read_some(asio::buffer(room.data(), room.size()), std::move(on_read));
+    paused_ = must_pause();
+  } while (!paused_ && reader_.was_stopped());
+  if (!paused_) read();
 }
 
 void Channel::accept(std::span<const char> bytes) {
+  received_bytes_ += bytes.size();
   if (socket_.is_plain()) return reader_.mark_received(bytes.size());
   const std::lock_guard lock(mutex_);
   // A step of the handshake has an answer, even if it fails, and its end lets messages go.
@@ -78,10 +83,13 @@ void Channel::flush() {
   }
   if (flushing_)
     stream_->async_wait(Stream::wait_write, [self = shared_from_this()](auto) { self->flush(); });
-  if (!paused_ || pauses_at(writer_.size())) return;
+  unsent_bytes_.store(writer_.size(), std::memory_order_relaxed);
   lock.unlock();
+  if (!paused_ || must_pause()) return;
   paused_ = false;
-  read();
+  loop_.post([self = shared_from_this()] {
+    if (self->stream_->is_open()) self->handle({});
+  });
 }
 
 Socket Channel::detach() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -25,6 +26,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
     const std::lock_guard lock(mutex_);
     if (closed_) return;
     writer_.add(message);
+    unsent_bytes_.store(writer_.size(), std::memory_order_relaxed);
     flush_soon();
   }
 
@@ -39,9 +41,9 @@ class Channel : public std::enable_shared_from_this<Channel> {
   virtual void on_received(FrameReader& reader) = 0;
   virtual void on_closed(const Error& why) = 0;
 
-  /// Whether to stop reading while this much waits to be sent, so that a client which never reads
-  /// its replies can't fill the server's memory.
-  virtual bool pauses_at(std::size_t /*unsent_bytes*/) const { return false; }
+  /// Whether to stop reading while much waits to be sent, so that a client which never reads
+  /// its replies can't fill the server's memory. `on_received` may leave requests unread then.
+  virtual bool must_pause() const { return false; }
 
   /// Ends the channel and gives up its socket, from within `on_received`.
   Socket detach();
@@ -50,12 +52,15 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void refuse(const Error& why) { send(Reply::of(why)); }
 
   FrameReader& reader() { return reader_; }
+  std::uint64_t received_bytes() const { return received_bytes_; }
+  std::size_t unsent_bytes() const { return unsent_bytes_.load(std::memory_order_relaxed); }
   bool is_encrypted() const { return !socket_.is_plain(); }
 
  private:
   struct Stream;
 
   void read();
+  void handle(std::span<const char> bytes);
   void accept(std::span<const char> bytes);
   void flush();
   void flush_soon() {
@@ -68,10 +73,12 @@ class Channel : public std::enable_shared_from_this<Channel> {
   Socket socket_;
   std::unique_ptr<Stream> stream_;
   FrameReader reader_;
+  std::uint64_t received_bytes_ = 0;
   bool paused_ = false;
 
   std::mutex mutex_;
   FrameWriter writer_;
+  std::atomic<std::size_t> unsent_bytes_ = 0;
   bool flushing_ = false;
   bool closed_ = false;
 };

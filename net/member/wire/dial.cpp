@@ -97,15 +97,19 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
     asio::async_connect(
         attempt_.value().socket, endpoints,
         // Only the last address's error is passed on, and the member may be alive at another.
-        [this](const std::error_code& before, const tcp::endpoint&) {
-          is_refused_ &= !before || before == asio::error::connection_refused;
-          return true;
-        },
+        [this](const std::error_code& before, const tcp::endpoint&) { return note(before), true; },
         [self = shared_from_this()](std::error_code error, const tcp::endpoint&) {
           if (!error) return self->greet();
-          const bool is_refused = self->is_refused_ && error == asio::error::connection_refused;
-          self->end({is_refused ? ErrorCode::moved : ErrorCode::unavailable, error.message()});
+          self->note(error);
+          self->end({self->is_refused_.value_or(false) ? ErrorCode::moved : ErrorCode::unavailable,
+                     error.message()});
         });
+  }
+
+  void note(const std::error_code& error) {
+    // These come of a name's IPv6 address on a machine without IPv6.
+    if (!error || error.value() == EADDRNOTAVAIL || error.value() == EAFNOSUPPORT) return;
+    is_refused_ = is_refused_.value_or(true) && error == asio::error::connection_refused;
   }
 
   void greet() {
@@ -165,7 +169,7 @@ class Dial final : public Wire, public std::enable_shared_from_this<Dial> {
   engine::Buffer hello_;
   WireEvents events_;
   std::optional<Attempt> attempt_;
-  bool is_refused_ = true;
+  std::optional<bool> is_refused_;
 
   std::mutex mutex_;
   std::shared_ptr<Channel> channel_;

@@ -9,29 +9,8 @@
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
 #include <charconv>
-#include <future>
-#include <thread>
 
 namespace tuplegrid::net {
-
-namespace {
-
-// A look-up can be neither cancelled nor timed, so one that hangs is left behind.
-asio::ip::tcp::resolver::results_type resolve_within(const Address& address, Duration timeout) {
-  using Resolver = asio::ip::tcp::resolver;
-  std::packaged_task look_up([address] {
-    asio::io_context context(1);
-    return Resolver(context).resolve(address.host, std::to_string(address.port),
-                                     Resolver::numeric_service);
-  });
-  std::future<Resolver::results_type> found = look_up.get_future();
-  std::thread thread(std::move(look_up));
-  if (found.wait_for(timeout) == std::future_status::ready) return thread.join(), found.get();
-  thread.detach();
-  throw std::system_error(asio::error::host_not_found_try_again);
-}
-
-}  // namespace
 
 Address Address::parse(std::string_view text) {
   const std::size_t colon = text.rfind(':');
@@ -89,7 +68,9 @@ Socket Socket::connect(const Address& address, Duration timeout) {
     asio::io_context context(1);
     tcp::socket socket(context);
     std::error_code outcome = asio::error::timed_out;
-    asio::async_connect(socket, resolve_within(address, timeout),
+    asio::async_connect(socket,
+                        tcp::resolver(context).resolve(address.host, std::to_string(address.port),
+                                                       tcp::resolver::numeric_service),
                         [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
     context.run_for(timeout);
     if (outcome) throw std::system_error(outcome);

@@ -107,21 +107,8 @@ bool BrowserHandle::take_turn() {
   }
   if (verb_ == Verb::peek) list_ranks();
   if (verb_ == Verb::next) ranks_.empty() ? deliver_best() : deliver_ranked();
-  end_call({.count = bookmark(), .body = out_.view()});
+  end_call({.count = verb_ == Verb::next ? queue_->set().bookmark() : 0, .body = out_.view()});
   return true;
-}
-
-// A cluster's client remembers what it has got since the last one, also if it never catches up.
-Version BrowserHandle::bookmark() {
-  const browser::ReadySet& set = queue_->set();
-  const bool is_due = delivered_since_bookmark_ >= set.keys().size();
-  if (kind_ != BrowserKind::get || space().replicator() == nullptr || !set.filled() || !is_due)
-    return 0;
-  delivered_since_bookmark_ = 0;
-  Version version = space().store().version();
-  for (const engine::SortKey& key : set.keys())
-    version = std::min(version, space().table().at(key.id())->version - 1);
-  return version;
 }
 
 bool BrowserHandle::wake() {
@@ -172,7 +159,6 @@ void BrowserHandle::deliver_ranked() {
 void BrowserHandle::deliver(engine::RowId id) {
   const engine::Stored& stored = *space().table().at(id);
   queue_->set().returned(stored);
-  ++delivered_since_bookmark_;
   Outcome outcome{.entry = engine::EntryRecord::of(stored, space().table())};
   if (kind_ == BrowserKind::lock) {
     ++outcome.entry.deliveries;

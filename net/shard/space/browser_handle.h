@@ -35,7 +35,6 @@ class BrowserHandle final : public Handle, Waiter {
   void deliver_best();
   void deliver_ranked();
   void deliver(engine::RowId id);
-  Version bookmark();
 
   ReadyQueues& queues_;
   LockKeeper& locks_;
@@ -43,7 +42,6 @@ class BrowserHandle final : public Handle, Waiter {
   browser::BrowserKind kind_;
   TimeScope scope_;
   Duration lease_;
-  std::size_t delivered_since_bookmark_ = 0;
 
   // The call under way.
   Verb verb_ = Verb::next;
