@@ -7,6 +7,7 @@
 #include "net/http/logins.h"
 #include "net/http/metrics.h"
 #include "net/http/output.h"
+#include "net/http/readiness.h"
 #include "net/http/sessions.h"
 #include "net/http/streams.h"
 #include "net/http/transport.h"
@@ -27,6 +28,7 @@ struct Services {
   Workers workers{16, Workers::Excess::waits};
   Workers waiters{1000, Workers::Excess::is_refused};
   Streams streams{transport, workers, traffic};
+  Readiness readiness{server, sessions.unrestricted()->grid, transport, workers};
 };
 
 inline constexpr std::chrono::hours longest_wait(1);

@@ -17,6 +17,8 @@ namespace {
 
 void report_health(const Call& call) { call.answer({{"status", "ok"}}); }
 
+void report_readiness(const Call& call) { call.services.readiness.report(call.exchange); }
+
 void show_login(const Call& call) {
   const std::optional<Logins>& logins = call.services.logins;
   call.answer({{"user", logins ? Value(logins->identify(call.exchange->request).user) : Value()}});
@@ -214,10 +216,11 @@ class Gateway::Router {
     }
     const Route& route = find_route(call);
     services_.traffic.follow(*exchange, route.method, route.path);
-    if (route.handle == report_readiness) return run_on_worker(route, call, {}), nullptr;
-    // These never wait. A process whose workers all wait for the grid is still alive.
-    if (route.handle == report_health || route.path == "/v1/login")
+    // These need no login and never block. A process whose workers all wait for the grid is still
+    // alive.
+    if (route.path == "/healthz" || route.path == "/readyz" || route.path == "/v1/login") {
       return run(route, call), nullptr;
+    }
     std::optional<Credentials> credentials;
     if (services_.logins) credentials = services_.logins->identify(exchange->request);
     return [&route, call, credentials] { run_on_worker(route, call, credentials); };

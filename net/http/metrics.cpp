@@ -1,4 +1,4 @@
-// What operators ask: /metrics in Prometheus's text format, and /readyz.
+// What operators ask: /metrics in Prometheus's text format.
 
 #include "net/http/metrics.h"
 
@@ -229,20 +229,6 @@ void report_metrics(const Call& call) {
   add_gateway(out, call.services);
   add_process(out);
   call.exchange->respond({200, std::move(out).text(), "text/plain; version=0.0.4; charset=utf-8"});
-}
-
-void report_readiness(const Call& call) {
-  const Server& server = call.services.server;
-  try {
-    const auto failure = server.statistics({.ages = false}).disk_failure;
-    if (failure) throw Error(ErrorCode::disk_failed, *failure);
-    require_every_partition(call.grid().status());
-  } catch (const Error&) {
-    if (!server.options().security) throw;
-    // Anyone may ask, and the reason has the names of files and groups.
-    throw Error(ErrorCode::unavailable, "the server is not ready");
-  }
-  call.answer({{"status", "ok"}});
 }
 
 }  // namespace tuplegrid::http

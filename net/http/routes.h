@@ -33,7 +33,6 @@ void release_lock(const Call& call);
 void extend_lock(const Call& call);
 void redrive_letters(const Call& call);
 
-void report_readiness(const Call& call);
 void report_metrics(const Call& call);
 
 }  // namespace tuplegrid::http

@@ -4,6 +4,17 @@
 #include <netinet/tcp.h>
 
 namespace tuplegrid::http {
+namespace {
+
+constexpr std::size_t max_handshake_bytes = std::size_t{16} << 10;
+
+// OpenSSL calls this around each use of its input, and by itself would take a far longer greeting.
+long bound_handshake(BIO* input, int operation, const char*, std::size_t, int, long, int result,
+                     std::size_t*) {
+  return operation == BIO_CB_READ && BIO_number_read(input) > max_handshake_bytes ? -1 : result;
+}
+
+}  // namespace
 
 Wire::Wire(asio::ip::tcp::socket socket, asio::ssl::context* tls) : socket_(std::move(socket)) {
   const int descriptor = socket_.native_handle();
@@ -22,8 +33,13 @@ Wire::Wire(asio::ip::tcp::socket socket, asio::ssl::context* tls) : socket_(std:
 
 void Wire::shake_hands(Done done) {
   if (!tls_) return done({}, 0);
+  BIO* const input = SSL_get_rbio(tls_->native_handle());
+  BIO_set_callback_ex(input, bound_handshake);
   tls_->async_handshake(asio::ssl::stream_base::server,
-                        [done = std::move(done)](std::error_code error) { done(error, 0); });
+                        [input, done = std::move(done)](std::error_code error) {
+                          BIO_set_callback_ex(input, nullptr);
+                          done(error, 0);
+                        });
 }
 
 void Wire::read_some(asio::mutable_buffer buffer, Done done) {

@@ -153,6 +153,7 @@ def test_a_server_with_a_failing_disk_is_alive_but_not_ready(tmp_path):
         web.ok("GET", "/readyz")
         resource.prlimit(web.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
         assert web.error("POST", f"{notes}/entries", {}) == (504, "outcome_unknown")
+        wait_until(lambda: web.ask("GET", "/readyz")[0] != 200)
         assert web.error("GET", "/readyz") == (503, "disk_failed")
         assert web.metrics()["journal_failed"] == 1
         web.ok("GET", "/healthz")

@@ -43,10 +43,10 @@ def code_of(call):
 class SecuredServer(WebServer):
     """Its commands and requests are root's, but for those of the copies that it gives."""
 
-    def __init__(self, security, *flags, **options):
+    def __init__(self, security, *flags, store=("--memory",), **options):
         self.security = security
         self.tls = ssl.create_default_context(cafile=security.authority_file)
-        super().__init__("--memory", "--security", str(security.path), *flags, **options)
+        super().__init__(*store, "--security", str(security.path), *flags, **options)
         self.become(f"{security.path}.root")
 
     def become(self, file):

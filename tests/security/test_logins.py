@@ -1,6 +1,9 @@
 """Who is trusted, and for how long."""
 
+import contextlib
 import http.client
+import resource
+import select
 import socket
 import ssl
 import subprocess
@@ -96,9 +99,30 @@ def test_without_a_login_only_the_probes_answer_and_tell_nothing(root):
     assert stranger.send("GET", JOBS).getresponse().headers["WWW-Authenticate"].startswith("Basic")
 
 
+def test_a_probe_does_not_say_why_the_server_is_not_ready(folder, tmp_path):
+    with SecuredServer(folder, store=("--data", str(tmp_path / "data"))) as root:
+        notes = root.create("notes", "note TEXT")
+        resource.prlimit(root.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+        root.error("POST", f"{notes}/entries", {})
+        error = {"code": "unavailable", "message": "the server is not ready"}
+        assert root.with_headers({}).ask("GET", "/readyz") == (503, {"error": error})
+
+
 def test_a_strangers_request_is_refused_before_its_body_comes(root):
     connection = root.with_headers({}).send("POST", f"{JOBS}/take", None, {"Content-Length": 2**26})
     assert connection.getresponse().status == 401
+
+
+def test_a_long_greeting_is_cut_off_before_its_time_is_up(root):
+    hello = b"\x01" + (100_000).to_bytes(3) + bytes(19_996)
+    records = [b"\x16\x03\x01\x03\xe8" + hello[at : at + 1000] for at in range(0, 20_000, 1000)]
+    silent, talker = (
+        root.enter_context(socket.create_connection(root.host.split(":"), PATIENCE)) for _ in "ab"
+    )
+    with contextlib.suppress(ConnectionError):
+        talker.sendall(b"".join(records))
+        talker.makefile("rb").read()
+    assert select.select([silent], [], [], 0)[0] == []
 
 
 def test_strangers_who_say_nothing_keep_nobody_out(folder):
