@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "bench/harness/grids.h"
 #include "bench/peers/sqlite.h"
 #include "bench/shapes/shapes.h"
@@ -88,8 +90,17 @@ void query_with_indexes(Contest& contest) {
   const auto rate_of = [](const auto& work) {
     return [=] { return Sample{population / time_of(work).count()}; };
   };
-  contest.add_ours("Tuplegrid",
-                   rate_of([&] { grid.alter("people", {.add_indexes = query_indexes}); }));
+  contest.add_ours(
+      "Tuplegrid", rate_of([&] {
+        grid.alter("people", {.add_indexes = query_indexes});
+        // They are built in the background, and used once they are whole.
+        const auto limit = Clock::now() + std::chrono::minutes(1);
+        while (
+            people.explain("seen = '2000-01-01' OR score = 2 OR city = ''").starts_with("scan")) {
+          require(Clock::now() < limit, "an index wasn't built");
+          std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        }
+      }));
   contest.add_peer(
       SqlitePeople::name(), rate_of([&] {
         for (const Index& index : query_indexes) {

@@ -72,7 +72,9 @@ final class IgniteStore implements Store {
 
   @Override
   public void putAll(Map<Long, Person> rows) {
-    people.putAll(rows);
+    try (var streamer = node.<Long, Person>dataStreamer(people.getName())) {
+      streamer.addData(rows);
+    }
   }
 
   /** A local query needs no round of discovery to start, and no buffers for other nodes. */

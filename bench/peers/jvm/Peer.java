@@ -32,8 +32,8 @@ final class Peer {
       error.printStackTrace();
       Runtime.getRuntime().halt(1);
     });
-    Peer peer =
-        new Peer(start(arguments[0], Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2])));
+    int firstPort = Integer.parseInt(arguments[1]);
+    Peer peer = new Peer(start(arguments[0], firstPort, Integer.parseInt(arguments[2])));
     System.out.println("ready as " + peer.store.name());
     for (Scanner input = new Scanner(System.in); input.hasNext(); ) {
       System.out.println("result " + peer.obey(input.next(), Double.parseDouble(input.next())));
@@ -48,7 +48,8 @@ final class Peer {
   private static Store start(String role, int firstPort, int secondPort) {
     return switch (role) {
       case "hazelcast" -> HazelcastStore.member(firstPort, firstPort, InMemoryFormat.BINARY);
-      case "hazelcast-second" -> HazelcastStore.member(firstPort, secondPort, InMemoryFormat.BINARY);
+      case "hazelcast-second" ->
+          HazelcastStore.member(firstPort, secondPort, InMemoryFormat.BINARY);
       case "hazelcast-client" -> HazelcastStore.client(firstPort);
       case "hazelcast-followed" -> HazelcastStore.memberForListeners(firstPort);
       case "ignite" -> new IgniteStore(firstPort, secondPort);
@@ -72,7 +73,7 @@ final class Peer {
     Map<Long, Person> batch = new HashMap<>();
     for (long id = 0; id < rows; ++id) {
       batch.put(id, row(id));
-      if (batch.size() == 1000 || id + 1 == rows) {
+      if (batch.size() == 10_000 || id + 1 == rows) {
         store.putAll(batch);
         batch.clear();
       }
@@ -82,7 +83,8 @@ final class Peer {
 
   /** Adds listeners up to this count, each for a city of its own, for a minute at the most. */
   private int listen(int count) {
-    for (long start = System.nanoTime(); listeners < count && secondsSince(start) < 60; ++listeners) {
+    long start = System.nanoTime();
+    for (; listeners < count && secondsSince(start) < 60; ++listeners) {
       store.listen(Person.city(listeners), THRESHOLD, delivered::incrementAndGet);
     }
     return listeners;
