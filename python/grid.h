@@ -112,6 +112,8 @@ inline void bind_grid(py::module_& module) {
         });
       },
       "name"_a, "filter"_a = "");
+  type.def_property_readonly(
+      "max_tuple_bytes", [](Self self) { return self.call(std::mem_fn(&Grid::max_tuple_bytes)); });
   type.def_property_readonly("session_id",
                              [](Self self) { return self.call(std::mem_fn(&Grid::session_id)); });
   type.def(
