@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "engine/filter/database.h"
+#include "engine/filter/phrase.h"
+
 namespace tuplegrid::engine {
 namespace {
 

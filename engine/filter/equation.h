@@ -5,10 +5,12 @@
 #include <string>
 
 #include "engine/filter/box.h"
-#include "engine/filter/database.h"
-#include "engine/filter/phrase.h"
+#include "engine/filter/expression.h"
 
 namespace tuplegrid::engine {
+
+class Database;
+struct Phrase;
 
 /// A condition `computed = constant` that every match of a filter meets, such as `doc ->> 'a' = 7`.
 /// Boxes can't tell such filters apart. But a row's computed value can be worked out once for all

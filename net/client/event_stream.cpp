@@ -13,6 +13,19 @@ namespace {
 constexpr std::size_t widest_window_bytes = std::size_t{1} << 20;
 constexpr unsigned most_resets = 3;
 
+/// Makes an Event where it is to lie, since moving one copies its rows.
+struct NextEvent {
+  engine::Reader& page;
+  const SchemaPointer& schema;
+
+  operator Event() const {
+    const auto record = browser::EventRecord::read(page);
+    return {record.kind, record.entry.to_entry(schema),
+            record.old ? std::optional<Tuple>(std::in_place, schema, record.old.bytes())
+                       : std::nullopt};
+  }
+};
+
 }  // namespace
 
 EventStream::EventStream(std::shared_ptr<SpaceClient> space, const Filter& filter,
@@ -93,16 +106,26 @@ std::optional<Event> EventStream::poll() {
       unread_ = engine::Reader(page_.answer.body.view());
     }
     if (ended_) return std::nullopt;
-    const auto record = browser::EventRecord::read(unread_);
-    const SchemaPointer& schema = space_->schema();
-    std::optional<Event> event(Event{record.kind, record.entry.to_entry(schema)});
-    if (record.old) event->old.emplace(schema, record.old.bytes());
+    std::optional<Event> event(std::in_place, NextEvent{unread_, space_->schema()});
     return event;
   } catch (const Error& error) {
-    failure_ = error;
-    close();
-    throw;
+    fail(error);
   }
+}
+
+void EventStream::read_page(std::vector<Event>& events, std::size_t limit) {
+  try {
+    while (events.size() < limit && !unread_.empty() && !ended_)
+      events.emplace_back(NextEvent{unread_, space_->schema()});
+  } catch (const Error& error) {
+    fail(error);
+  }
+}
+
+void EventStream::fail(const Error& error) {
+  failure_ = error;
+  close();
+  throw Error(error);
 }
 
 Request EventStream::request(Verb verb) const { return space_->request(verb, handle_, route_); }

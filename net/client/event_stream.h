@@ -34,7 +34,11 @@ class EventStream {
   /// Any thread.
   void close();
 
+  /// Appends the events that follow on the same page, until there are `limit`.
+  void read_page(std::vector<Event>& events, std::size_t limit);
+
  private:
+  [[noreturn]] void fail(const Error& error);
   void open(bool is_awaited);
   std::optional<Event> finish_page();
   void give_credit();

@@ -37,7 +37,9 @@ std::vector<Event> EventBrowser::next_batch(std::size_t limit, Duration timeout)
     while (events.size() < limit) {
       std::optional<Event> event = stream_->next(events.empty() ? timeout : no_wait);
       if (!event) break;
+      events.reserve(std::min<std::size_t>(limit, 256));
       events.push_back(std::move(*event));
+      stream_->read_page(events, limit);
     }
   } catch (const Error&) {
     // The next call throws it again.

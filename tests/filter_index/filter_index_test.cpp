@@ -105,26 +105,26 @@ TEST_F(FilterIndexTest, AFailureOutlastsItsSubscription) {
 }
 
 TEST_F(FilterIndexTest, FindsFiltersThatComputeTheSameAsEachAloneWould) {
-  const std::vector<Filter> filters{"path ->> 'a' = 1",
-                                    "path ->> 'a' = 1.0",
-                                    "path ->> 'a' = '1'",
-                                    "path ->> 'a' = 0",
-                                    "path ->> 'a' = NULL",
-                                    {"path ->> 'a' = ?", 2},
-                                    {"path ->> ? = ?", "b", 2},
-                                    "path ->> 'a' >= 1",
-                                    "NOT path ->> 'a' = 1",
-                                    "path ->> 'a' = 1 OR level = 3",
-                                    "(path ->> 'a' = 1) IS NOT TRUE",
-                                    "level = 3 AND path ->> 'a' = 1",
-                                    "level = 3 AND path ->> 'a' = 2",
-                                    "level > 3 AND path ->> 'a' = 2",
-                                    "level >= 3 AND path ->> 'a' = 2",
-                                    "level % 2 = 1 AND path ->> 'a' = 2",
-                                    "level % 2 = 0",
-                                    "level % 2 = 1",
-                                    "-score = 0",
-                                    "-score = 1"};
+  const std::vector<Filter> family{"path ->> 'a' = 1",
+                                   "path ->> 'a' = 1.0",
+                                   "path ->> 'a' = '1'",
+                                   "path ->> 'a' = 0",
+                                   "path ->> 'a' = NULL",
+                                   {"path ->> 'a' = ?", 2},
+                                   {"path ->> ? = ?", "b", 2},
+                                   "path ->> 'a' >= 1",
+                                   "NOT path ->> 'a' = 1",
+                                   "path ->> 'a' = 1 OR level = 3",
+                                   "(path ->> 'a' = 1) IS NOT TRUE",
+                                   "level = 3 AND path ->> 'a' = 1",
+                                   "level = 3 AND path ->> 'a' = 2",
+                                   "level > 3 AND path ->> 'a' = 2",
+                                   "level >= 3 AND path ->> 'a' = 2",
+                                   "level % 2 = 1 AND path ->> 'a' = 2",
+                                   "level % 2 = 0",
+                                   "level % 2 = 1",
+                                   "-score = 0",
+                                   "-score = 1"};
   std::vector<Row> rows{Row()};
   for (const char* json :
        {R"({"a":1})", R"({"a":1.0})", R"({"a":"1"})", R"({"a":2,"b":2})", R"({"a":-0.0})", "{}"}) {
@@ -132,12 +132,12 @@ TEST_F(FilterIndexTest, FindsFiltersThatComputeTheSameAsEachAloneWould) {
       rows.push_back(row({.path = json, .level = level, .score = level - 4.0}));
   }
   std::map<std::uintptr_t, FilterIndex::Subscription> open;
-  for (const Filter& filter : filters) open.emplace(open.size(), subscribe(open.size(), filter));
+  for (const Filter& filter : family) open.emplace(open.size(), subscribe(open.size(), filter));
   for (; !open.empty(); open.erase(open.begin())) {
     for (std::size_t at = 1; at < rows.size(); ++at) {
       Findings expected;
       for (const auto& [number, subscription] : open) {
-        const auto predicate = compiler_.compile(filters[number]);
+        const auto predicate = compiler_.compile(family[number]);
         const bool before = rows[at - 1] && predicate->matches(rows[at - 1]);
         const bool after = predicate->matches(rows[at]);
         if (before || after) expected.emplace_back(number, before, after, false);
