@@ -10,7 +10,6 @@ import resource
 import subprocess
 import tempfile
 import threading
-import time
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
@@ -18,7 +17,8 @@ import tuplegrid
 
 CLIENTS_A_PROCESS = 1000
 PATIENCE_SECONDS = 300
-IDLE_SECONDS = 12  # Longer than a session lasts without heartbeats.
+# So that their heartbeats leave the clients, which share the server's machine, time to connect.
+SESSION_SECONDS = 240
 
 
 def be_clients(
@@ -40,7 +40,11 @@ def be_clients(
     with contextlib.ExitStack() as stack:
         stack.callback(together.abort)
         grids = [
-            stack.enter_context(tuplegrid.connect(address, credentials=credentials, poll=0))
+            stack.enter_context(
+                tuplegrid.connect(
+                    address, credentials=credentials, poll=0, session_timeout=SESSION_SECONDS
+                )
+            )
             for _ in numbers
         ]
         spaces = [grid.space("readings") for grid in grids]
@@ -120,7 +124,6 @@ def main() -> None:
         connected = report(descriptors(server.pid) - own_descriptors, "connections", empty)
         together.wait()
         together.wait()
-        time.sleep(IDLE_SECONDS)
         in_all = report(subscriptions, "subscriptions", connected)
         held = descriptors(server.pid) - own_descriptors
         print(f"{in_all / 2**20:.0f} MiB in all, and {held:,} connections still held")
