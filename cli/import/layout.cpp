@@ -117,7 +117,7 @@ const Row& guess_header(const Sample& sample) {
   const auto spans_table = [&](const Row& row) {
     // A data frame's index has no heading. "Exported by:" is not one.
     return row.extent() >= extent && row.filled() + (row.cells[0].empty() ? 1 : 0) >= filled &&
-           !(row.cells[0].ends_with(':') && !row.cells[extent - 1].ends_with(':'));
+           !(extent > 0 && row.cells[0].ends_with(':') && !row.cells[extent - 1].ends_with(':'));
   };
   const auto found = std::ranges::find_if(rows, spans_table);
   if (found != rows.end() && found != rows.begin() && !looks_like_data(*found)) {

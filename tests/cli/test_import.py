@@ -197,6 +197,7 @@ def test_a_late_row_that_leaves_doubt_is_not_guessed_at(server, saved):
         ('k,v\n1,"a"b\n', "line 2, column 2"),
         ("k,v,V\n1,a,b\n", "columns 2 and 3 are both named V"),
         ("v\na\n", "field k"),
+        ('Note:\n,""\n', "field k"),
         ('{"k": 1}\n{"k": 1}\n', "line 2 has the same key as line 1"),
         ('{"k": 1}\n{"k": 2\n', "line 2: not valid JSON"),
         ('[{"k": 1}]', "JSON array"),
