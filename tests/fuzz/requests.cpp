@@ -14,6 +14,8 @@
 
 namespace tuplegrid::fuzz::requests {
 
+constexpr engine::SessionId session = 2;
+
 struct [[gnu::packed]] Head {
   net::Verb verb;
   std::uint8_t space;
@@ -60,9 +62,10 @@ void serve(Right right, std::string_view input, engine::Buffer& changes) {
   const auto submit = [&](net::Request request) {
     if (request.verb == net::Verb::hello) net::Hello::decode(request.body);
     request.grid = member->data_id();
-    member->submit(0, {1, nullptr, &line, line.login()}, request);
+    member->submit(0, {session, nullptr, &line, line.login()}, request);
   };
-  submit({.verb = net::Verb::open_session, .timeout = forever});
+  submit({.verb = net::Verb::open_session, .timeout = std::chrono::hours(1)});
+  assert(member->shard(0).enter()->sessions().has(session));
   is_accepted([&] {
     receive<Head>(input, [&](net::FrameReader& frames) { frames.read_requests(submit); });
   });
