@@ -4,7 +4,7 @@ import shutil
 from collections import defaultdict
 
 import pytest
-from deployment import wait_for
+from deployment import Mirror, wait_for
 from workloads import Load
 
 
@@ -28,6 +28,18 @@ def test_a_paused_member_is_replaced_and_takes_its_share_again_when_it_wakes(clu
         first.thaw()
         cluster.settle()
     assert load.resets() == 0
+
+
+def test_a_listener_gets_all_of_a_share_that_was_split_among_members(cluster):
+    first, *_ = cluster.grow(3)
+    cluster.create("pages")
+    mirror = Mirror(cluster, "pages")
+    first.kill()
+    cluster.settle()
+    # Each half of the share is more than may travel without credit.
+    cluster.put("pages", range(1000), note="x" * 8000)
+    mirror.check()
+    assert not mirror.events("reset")
 
 
 def test_two_failovers_in_quick_succession_lose_nothing(cluster):

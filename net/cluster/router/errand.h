@@ -38,6 +38,7 @@ class Switchboard {
 
   /// Another request number, whose replies go to the same errand.
   virtual std::uint64_t alias(std::uint64_t number) = 0;
+  virtual void forget_alias(std::uint64_t alias) = 0;
 
   /// Whether a write that didn't wait for its answer, and came before this request, has yet to
   /// reach its shard.

@@ -35,9 +35,9 @@ class ListenerErrand final : public StrandedErrand {
 
     is_synced_ |= mark == PageMark::synced;
     if (!reply.body.empty()) {
-      if (uncredited_.empty() || uncredited_.back().first != strand->number)
-        uncredited_.emplace_back(strand->number, 0);
-      uncredited_.back().second += reply.body.size();
+      auto debt = std::ranges::find(uncredited_, strand->number, &Debt::strand);
+      if (debt == uncredited_.end()) debt = uncredited_.insert(debt, {strand->number, 0});
+      debt->bytes += reply.body.size();
     }
     if (mark == PageMark::caught_up) {
       strand->is_behind = false;
@@ -74,6 +74,11 @@ class ListenerErrand final : public StrandedErrand {
   }
 
  private:
+  struct Debt {
+    std::uint64_t strand;
+    std::uint64_t bytes;
+  };
+
   /// Ends the contact's strand with this number, or with 0 all of them.
   void break_off(const Contact* contact, std::uint64_t number) {
     bool can_resume = is_synced_;
@@ -124,13 +129,15 @@ class ListenerErrand final : public StrandedErrand {
 
   void credit(std::uint64_t bytes) {
     while (bytes > 0 && !uncredited_.empty()) {
-      auto& [number, owed] = uncredited_.front();
+      const auto [number, owed] = uncredited_.front();
       const std::uint64_t paid = std::min(bytes, owed);
       if (const auto strand = std::ranges::find(strands, number, &Strand::number);
           strand != strands.end())
         tell(*strand, Verb::credit, paid);
       bytes -= paid;
-      if ((owed -= paid) == 0) uncredited_.pop_front();
+      // They take turns, or a busy strand would get all the credit of a reader that is behind.
+      if (paid < owed) uncredited_.push_back({number, owed - paid});
+      uncredited_.pop_front();
     }
   }
 
@@ -146,8 +153,8 @@ class ListenerErrand final : public StrandedErrand {
   bool is_synced_ = false;
   bool is_catching_up_ = false;
   std::vector<Version> bookmarks_;
-  /// Whose the pages are that the client has yet to give credit for, in order.
-  std::list<std::pair<std::uint64_t, std::uint64_t>> uncredited_;
+  /// For each strand, the pages that the client has yet to give credit for.
+  std::list<Debt> uncredited_;
 };
 
 }  // namespace

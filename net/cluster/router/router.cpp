@@ -63,6 +63,11 @@ std::uint64_t Router::alias(std::uint64_t number) {
   return last_number_;
 }
 
+void Router::forget_alias(std::uint64_t alias) {
+  if (const auto known = aliases_.extract(alias))
+    std::erase(errands_.at(known.mapped()).aliases, alias);
+}
+
 bool Router::has_writes_before(std::uint64_t number) {
   const bool has_some =
       std::any_of(errands_.begin(), errands_.lower_bound(number),

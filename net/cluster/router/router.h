@@ -58,6 +58,7 @@ class Router final : Switchboard {
   }
   std::uint64_t& catalog_revision() override { return catalog_revision_; }
   std::uint64_t alias(std::uint64_t number) override;
+  void forget_alias(std::uint64_t alias) override;
   bool has_writes_before(std::uint64_t number) override;
 
   std::unique_ptr<Errand> make_errand(Errand::Order order, bool is_awaited);

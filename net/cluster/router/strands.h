@@ -50,7 +50,10 @@ class StrandedErrand : public Errand {
   template <class Test>
   void unravel(Test test) {
     std::erase_if(strands, [&](const Strand& strand) {
-      return test(strand) && (loose |= strand.partitions, true);
+      if (!test(strand)) return false;
+      loose |= strand.partitions;
+      board().forget_alias(strand.number);
+      return true;
     });
   }
 
