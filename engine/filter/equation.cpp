@@ -37,17 +37,11 @@ void append_constraint(Buffer& out, const Constraint& constraint) {
 
 }  // namespace
 
-std::optional<Equation> Equation::within(const Phrase& filter) {
-  if (filter.negated) return std::nullopt;
-  if (filter.form == Phrase::Form::all) {
-    for (const Phrase& item : filter.items) {
-      if (std::optional<Equation> found = within(item)) return found;
-    }
-  }
-  const auto& [sql, arguments, statement] = filter.expression;
+std::optional<Equation> Equation::of(const Phrase& condition) {
+  const auto& [sql, arguments, statement] = condition.expression;
   const auto is_constant = [](const Argument& one) { return std::holds_alternative<Value>(one); };
   constexpr std::size_t longest_sql = 400;
-  if (!filter.is_equation || sql.size() > longest_sql ||
+  if (!condition.is_equation || condition.negated || sql.size() > longest_sql ||
       !std::ranges::all_of(arguments, is_constant))
     return std::nullopt;
   Equation equation;

@@ -17,8 +17,8 @@ struct Phrase;
 /// of them, and those with that constant looked up.
 class Equation {
  public:
-  /// The first among the conditions that the whole filter ANDs, if there is one.
-  static std::optional<Equation> within(const Phrase& filter);
+  /// Empty unless the condition is one.
+  static std::optional<Equation> of(const Phrase& condition);
 
   void prepare(Database& database, std::span<const Box> boxes);
 

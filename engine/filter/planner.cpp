@@ -51,13 +51,12 @@ bool has_check(const Plan& plan) { return plan.check.has_value(); }
 }  // namespace
 
 Plan Planner::plan_filter(Phrase condition) {
-  std::optional<Equation> equation = Equation::within(condition);
   Plan whole = plan(std::move(condition), true);
   if (!whole.check) return whole;
   prepare(*whole.check);
-  if (!equation) return whole;
-  equation->prepare(database_, whole.boxes);
-  whole.equation = std::make_unique<const Equation>(std::move(*equation));
+  if (!equation_) return whole;
+  equation_->prepare(database_, whole.boxes);
+  whole.equation = std::make_unique<const Equation>(std::move(*equation_));
   return whole;
 }
 
@@ -79,13 +78,15 @@ Plan Planner::plan(Phrase condition, bool is_whole) {
   if (condition.form != Form::all && condition.form != Form::any) {
     return plan_leaf(std::move(condition));
   }
+  const bool is_all = (condition.form == Form::all) != condition.negated;
+  open_ors_ += is_all ? 0 : 1;
   std::vector<Plan> parts;
   parts.reserve(condition.items.size());
   for (Phrase& item : condition.items) {
     item.negated ^= condition.negated;
     parts.push_back(plan(std::move(item), false));
   }
-  const bool is_all = (condition.form == Form::all) != condition.negated;
+  open_ors_ -= is_all ? 0 : 1;
   return is_all ? plan_all(std::move(parts), is_whole) : plan_any(std::move(parts), is_whole);
 }
 
@@ -169,6 +170,8 @@ Plan Planner::plan_leaf(Phrase condition) {
   try {
     Plan plan{probe(condition)};
     if (are_exact(plan.boxes)) return plan;
+    if (std::exchange(may_be_equation_, false) && open_ors_ == 0)
+      equation_ = Equation::of(condition);
     plan.check = Check{Check::InSqlite{flattened(std::move(condition)).expression}};
     return plan;
   } catch (const Error& error) {

@@ -46,6 +46,11 @@ class Planner {
   const Tokens& tokens_;
   Database& database_;
   Allowance& allowance_;
+  /// Only the first condition that SQLite must check serves as one, since it alone spares a row all
+  /// the others, and with them their failures. Nor does one under an OR.
+  bool may_be_equation_ = true;
+  unsigned open_ors_ = 0;
+  std::optional<Equation> equation_;
   /// What multiplying out ORs under ANDs may still take.
   std::size_t spare_bytes_ = std::size_t{16} << 20;
 };

@@ -103,6 +103,8 @@ def test_dead_letters_show_their_reasons_and_are_redriven(web, page):
     page.expect("#count", "2 rows")
     page.press("/", "n = 2", Keys.ENTER)
     page.expect(FIRST_COLUMN, "bounce 2")
+    # The row shows before the result is known to be whole, and Tab passes over a disabled button.
+    page.wait(lambda: page.each("#redrive", "disabled") == [False])
     page.press(Keys.TAB, Keys.ENTER)
     page.expect("#question", "Send 1 dead letter back?")
     page.press(Keys.TAB, Keys.ENTER)

@@ -1,7 +1,8 @@
+#include <gmock/gmock.h>
+
 #include "engine/definition_codec.h"
 #include "net/client/client.h"
 #include "net/protocol/bodies.h"
-#include "tests/contract/contract.h"
 
 namespace tuplegrid::test {
 namespace {
@@ -36,7 +37,8 @@ TEST(MalformedReplies, ThatListASpaceOfAnUnknownTypeAreRefused) {
   net::SpaceCount{engine::encode_definition({"odd", {{"id", Type{32}}}})}.append_to(list);
   const Grid grid(
       std::make_shared<net::Client>(std::make_unique<ParrotLink>(list.view()), GridOptions()));
-  EXPECT_ERROR(invalid_definition, "id has no type", grid.spaces());
+  EXPECT_THAT([&] { grid.spaces(); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("id has no type")));
 }
 
 }  // namespace
