@@ -103,10 +103,11 @@ void append_date(std::string& out, std::int64_t days) {
 }
 
 void append_timestamp(std::string& out, std::int64_t microseconds) {
-  const std::chrono::microseconds time(microseconds);
-  const auto days = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::hh_mm_ss clock(time - days);
-  append_date(out, days.count());
+  // By remainders, since the start of the earliest number's day would overflow.
+  const std::int64_t rest = microseconds % microseconds_a_day;
+  const std::chrono::microseconds time(rest < 0 ? rest + microseconds_a_day : rest);
+  const std::chrono::hh_mm_ss clock(time);
+  append_date(out, microseconds / microseconds_a_day - (rest < 0 ? 1 : 0));
   fmt::format_to(std::back_inserter(out), FMT_COMPILE("T{:02}:{:02}:{:02}"), clock.hours().count(),
                  clock.minutes().count(), clock.seconds().count());
   if (clock.subseconds().count() != 0) {

@@ -27,6 +27,12 @@ TEST(Calendar, ReadsTheDatesThatItWrites) {
   }
 }
 
+TEST(Calendar, WritesEvenANumberThatIsNoTimestamp) {
+  std::string text;
+  append_timestamp(text, INT64_MIN);
+  EXPECT_TRUE(text.ends_with("T19:59:05.224192Z")) << text;
+}
+
 TEST(Calendar, RefusesDatesThatDoNotExistOrAreSpeltLoosely) {
   for (const char* text : {"", "1900-02-29", "2024-04-31", "2024-13-01", "2024-00-10", "0000-01-01",
                            "2024-2-9", "20240229", "2024-02-29 ", "2024-02-29T00:00"}) {
