@@ -70,11 +70,9 @@ void run(std::string_view input) {
 Inputs seeds() {
   using namespace std::string_literals;
   Inputs files{
-      "i,r,s,b,f,d,t,j\n1,1.5,\"a,\"\"b\n\",YQ==,true,2024-02-29,2024-02-29T01:02:03Z,[1]\n2,,,,,,,"
-      "\n",
+      "i,r,s,b,f,d,t,j\n1,1.5,\"a,\"\"b\n\",YQ==,true,2024-02-29,2024-02-29T01:02Z,[1]\n2,,,,,,,",
       "\xef\xbb\xbfsep=;\r\nNr;Preis;Tag\r\n007;1.234,50;31.01.2024\r\n8;-2,5;01.02.2024 10:30\r\n",
-      "A title\n\nid\twhen\tcost\nkg\tday\t$\n1\t1/31/2024 1:05 "
-      "PM\t$1,200.00\n2\tNA\t5%\nTotal\t\t9\n",
+      "Title\n\nid\tat\tcost\nkg\t\t$\n1\t1/31/2024 1:05 PM\t$1,200.00\n2\tNA\t5%\nTotal\t\t9",
       "a|a|\n'=1|1e5|yes\na|a|\n x |9223372036854775808|no\n",
       "\xff\xfei\0,\0s\0\n\0001\0,\0\xe9\0\n\0"s,
       "{\"a\": 1, \"b\": \"2024-01-01\"}\n\n{\"a\": 2.5, \"c\": {\"d\": null}}\n{\"A\": \"x\"}"};
