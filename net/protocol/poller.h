@@ -21,11 +21,19 @@ class Poller {
   bool poll(Look look) {
     if (patience_ <= no_wait) return false;
     if (skips_ > 0) return --skips_, false;
-    const auto start = std::chrono::steady_clock::now();
+    thread_local Steady::time_point crowded_until;
+    const Steady::time_point start = Steady::now();
+    if (start < crowded_until) return false;
+    Steady::duration taken{};
     do {
       if (look()) return misses_ = 0, true;
       std::this_thread::yield();
-    } while (std::chrono::steady_clock::now() - start < patience_);
+    } while ((taken = Steady::now() - start) < patience_);
+    // A thread that computes keeps a yielded core for milliseconds, but makes way for one that
+    // wakes.
+    if (taken - patience_ > std::chrono::milliseconds(1))
+      crowded_until =
+          start + std::min<Steady::duration>(30 * taken, std::chrono::milliseconds(250));
     // Two ends that both sleep would each miss the other for ever, but for these later tries.
     misses_ = std::min(misses_ + 1, 8U);
     skips_ = (1U << misses_) / 8;
@@ -33,6 +41,8 @@ class Poller {
   }
 
  private:
+  using Steady = std::chrono::steady_clock;
+
   Duration patience_;
   unsigned misses_ = 0;
   unsigned skips_ = 0;
