@@ -8,8 +8,8 @@ namespace tuplegrid::bench {
 
 JvmPeer::JvmPeer(const std::filesystem::path& java, const std::string& role, Cores cores,
                  std::uint16_t first_port)
-    : process_({java, "@" PEERS_FOLDER "/jvm/options", "-cp",
-                BUILD_FOLDER "/jvm/classes:" BUILD_FOLDER "/jvm/jars/*", "Peer", role,
+    : process_({java, fmt::format("@{}/jvm/options", PEERS_FOLDER), "-cp",
+                fmt::format("{0}/jvm/classes:{0}/jvm/jars/*", BUILD_FOLDER), "Peer", role,
                 std::to_string(first_port), std::to_string(free_port())},
                cores),
       name_(process_.read_after("ready as ")) {}
