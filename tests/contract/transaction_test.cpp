@@ -291,5 +291,27 @@ TEST_P(Transactions, EvictOnlyIfTheyCommitAndNeverWhatTheyTouch) {
   EXPECT_EQ(matching(cache), (Ids{1, 3, 4}));
 }
 
+TEST_P(Transactions, ShowWholeToAQueryThatFollowsASightOfTheirOtherHalf) {
+  constexpr Id last = 60;
+  fill(items, 1, last);
+  const Space results = grid.create("finished", item_fields);
+  Background mover([&] {
+    const Grid other = deployment->connect();
+    const Space from = other.space("items");
+    const Space to = other.space("finished");
+    for (Id id = 1; id <= last; ++id) {
+      Transaction move = other.transaction();
+      move.take(from, id);
+      move.put(to, Item{1000 + id});
+      move.commit();
+    }
+  });
+  for (std::uint64_t left = last; left > 0 && !HasFailure();) {
+    left = items.count();
+    EXPECT_GE(left + results.count(), std::uint64_t{last});
+  }
+  mover.join();
+}
+
 }  // namespace
 }  // namespace tuplegrid::test

@@ -33,7 +33,8 @@ void Intents::prepare(const Ballot& ballot) {
         other.origin.request == ballot.origin.request)
       return box_.send(other.answer(Ballot::Kind::inquire));
   }
-  const auto place = intents_.try_emplace({partition, ballot.attempt}, Intent{ballot}).first;
+  const auto place =
+      intents_.try_emplace({partition, ballot.attempt}, Intent{ballot, ++count_}).first;
   Intent& intent = place->second;
   try {
     node_.shard->require_writable();
@@ -88,6 +89,16 @@ void Intents::finish(const Ballot& ballot) {
   for (const auto& [key, deferred] : std::exchange(deferred_, {})) prepare(deferred);
 }
 
+bool Intents::is_open_on(engine::SpaceId space, std::uint64_t count) const {
+  const auto writes = [&](const Step& step) {
+    return step.space == space && step.operation.code != OperationCode::get;
+  };
+  return std::ranges::any_of(intents_, [&](const auto& item) {
+    return item.second.number <= count &&
+           std::ranges::any_of(read_steps(item.second.ballot.text), writes);
+  });
+}
+
 void Intents::tick() {
   constexpr unsigned ticks_to_inquire = 4;
   std::vector<Ballot> disowned;
@@ -107,7 +118,7 @@ void Intents::restore(const engine::PartitionSet& partitions) {
   for (const auto& [version, record] : box_.stored(BallotBox::Role::participant, partitions)) {
     Ballot ballot = Ballot::decode(record);
     Intent& intent = intents_[{ballot.to.partition, ballot.attempt}];
-    intent = {std::move(ballot), version};
+    intent = {std::move(ballot), 0, version};
     std::vector<Step> steps = read_steps(intent.ballot.text);
     std::erase_if(steps,
                   [&](const Step& step) { return node_.store().find(step.space) == nullptr; });

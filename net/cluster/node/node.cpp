@@ -137,7 +137,10 @@ void Node::receive(std::string_view message) {
   if (ballot.to.group != context_.name.group || !context_.store().leads(ballot.to.partition))
     return;
   if (ballot.kind == Ballot::Kind::prepare) return intents_.prepare(ballot);
-  if (ballot.kind == Ballot::Kind::finish) return intents_.finish(ballot);
+  if (ballot.kind == Ballot::Kind::finish) {
+    if (reception_.has_waiting()) context_.shard->scheduler().soon(admitting_);
+    return intents_.finish(ballot);
+  }
   commits_.receive(ballot);
   answer_pauses();
 }

@@ -72,7 +72,9 @@ class Node final : public Replicator, Reception::Desk {
   void on_synced(Ticket ticket) override;
   void on_disk_news() override { context_.host.stir_agent(); }
 
-  bool must_wait(engine::SessionId session, const Request& request) const override;
+  bool must_wait(engine::SessionId session, const Request& request,
+                 std::uint64_t arrival) const override;
+  std::uint64_t moment() const override { return intents_.count(); }
   void serve(const Sender& sender, const Request& request) override;
   void dispatch(const Sender& sender, const Request& request);
   void pause(engine::Origin origin, bool is_wanted);
@@ -126,6 +128,7 @@ class Node final : public Replicator, Reception::Desk {
   Job ticking_{[this] { tick(); }};
   Job releasing_{[this] { release_drained(); }};
   Job shifting_{[this] { shift(); }};
+  Job admitting_{[this] { reception_.admit_waiting(); }};
 };
 
 }  // namespace tuplegrid::net

@@ -31,7 +31,7 @@ void Reception::receive(engine::SessionId session, Line& line, const Request& re
       for (const Waiting& waiting : std::exchange(visitor->second.waiting, {}))
         sender.refuse(waiting.request, grid_closed());
     }
-    if (visitor->second.waiting.empty() && !desk_.must_wait(session, request))
+    if (visitor->second.waiting.empty() && !desk_.must_wait(session, request, desk_.moment()))
       return desk_.serve(sender, request);
     std::size_t& bytes = visitor->second.waiting_bytes;
     if (visitor->second.waiting.empty()) bytes = 0;
@@ -41,7 +41,7 @@ void Reception::receive(engine::SessionId session, Line& line, const Request& re
       return hang_up(session, visitor->second);
     }
     bytes += sizeof(Waiting) + request.body.size() + request.partitions.size();
-    visitor->second.waiting.push_back({request});
+    visitor->second.waiting.push_back({request, desk_.moment()});
     waiting_.insert(session);
   } catch (const Error& error) {
     sender.refuse(request, error);
@@ -110,13 +110,14 @@ void Reception::admit_waiting() {
       next.request.body = next.body;
       next.request.partitions = next.partitions;
       const Sender sender{session, visitor.line, visitor.line, visitor.line->login()};
-      if (!desk_.must_wait(session, next.request)) {
+      if (!desk_.must_wait(session, next.request, next.arrival)) {
         desk_.serve(sender, next.request);
       } else if (visitor.waiting_ticks * node_tick < longest_wait) {
         break;
       } else {
         const Error why(ErrorCode::unavailable,
-                        "a member can't read from etcd a change that the request depends on");
+                        "the request depends on a change that a member can't read from etcd, or on "
+                        "a transaction that can't be finished");
         sender.refuse(next.request, next.request.is_repeated ? outcome_unknown(why) : why);
       }
     }

@@ -13,7 +13,10 @@ class Reception {
   class Desk {
    public:
     /// Whether the request can't be judged yet. The session's later ones wait behind it.
-    virtual bool must_wait(engine::SessionId session, const Request& request) const = 0;
+    /// `arrival` is what `moment` gave when it came.
+    virtual bool must_wait(engine::SessionId session, const Request& request,
+                           std::uint64_t arrival) const = 0;
+    virtual std::uint64_t moment() const = 0;
     virtual void serve(const Sender& sender, const Request& request) = 0;
 
    protected:
@@ -25,6 +28,8 @@ class Reception {
   void receive(engine::SessionId session, Line& line, const Request& request);
   void on_closed(Line& line);
   void on_session_end(engine::SessionId session);
+
+  bool has_waiting() const { return !waiting_.empty(); }
 
   /// Serves those that need wait no longer.
   void admit_waiting();
@@ -47,6 +52,7 @@ class Reception {
  private:
   struct Waiting {
     Request request;
+    std::uint64_t arrival = 0;
     std::string body{request.body};
     std::string partitions{request.partitions};
   };

@@ -23,11 +23,16 @@ void Node::on_request(engine::SessionId session, Line& line, const Request& requ
   line.deliver(Reply::of({ErrorCode::unavailable, "it has stopped"}));
 }
 
-bool Node::must_wait(engine::SessionId session, const Request& request) const {
+bool Node::must_wait(engine::SessionId session, const Request& request,
+                     std::uint64_t arrival) const {
   if (request.epoch > context_.table->epoch || leadership_.waits_within(request.epoch)) return true;
   if (!names_a_space(request.verb) && request.verb != Verb::next) return false;
   if (!pauses_.empty() && !pauses_.contains(session)) return true;
   if (request.grid != context_.topology->grid) return false;
+  // Its sender may have seen such a transaction's other half on another shard already.
+  if ((request.verb == Verb::count || request.verb == Verb::query) &&
+      intents_.is_open_on(request.space, arrival))
+    return true;
   const engine::SpaceStore* const space = context_.store().find(request.space);
   return space != nullptr ? request.definition > space->schema().version()
                           : request.space > context_.topology->catalog->last_id();
