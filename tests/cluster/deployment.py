@@ -75,7 +75,7 @@ class Etcd(Process):
         self.data = self.log.with_suffix("")
         self.start()
 
-    def start(self, *flags):
+    def start(self, *flags, curl_flags=()):
         assert shutil.which("etcd"), "etcd is not on the PATH. ./dev test provides it."
         self.launch(
             *("etcd", "--data-dir", self.data, "--logger", "zap", "--log-level", "error"),
@@ -84,11 +84,10 @@ class Etcd(Process):
             *("--heartbeat-interval", 10, "--election-timeout", 100),
             *flags,
         )
-        wait_for(self.is_listening)
-
-    def is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(self.port.pair) == 0
+        # It listens some time before it answers, and a member that starts asks only once.
+        curl = ["curl", "--disable", "--noproxy", "*", "--fail", "--max-time", "5", *curl_flags]
+        probe = [*curl, f"{self.url}/health"]
+        wait_for(lambda: subprocess.run(probe, capture_output=True, check=False).returncode == 0)
 
     def post(self, path, **fields):
         body = json.dumps(fields)

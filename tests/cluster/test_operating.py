@@ -107,6 +107,7 @@ def test_flags_give_the_files_for_tls_with_etcd(cluster):
     cluster.etcd.start(
         *("--cert-file", certificate, "--key-file", key),
         *("--client-cert-auth", "--trusted-ca-file", certificate),
+        curl_flags=("--cacert", certificate, "--cert", certificate, "--key", key),
     )
     cluster.flags = ("--etcd", cluster.etcd.url, "--etcd-ca", certificate)
     cluster.add("--etcd-cert", certificate, "--etcd-key", key)
