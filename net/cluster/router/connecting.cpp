@@ -1,7 +1,5 @@
 // How a router finds its nodes, and keeps its session open on each.
 
-#include <fmt/format.h>
-
 #include "net/cluster/router/router.h"
 
 namespace tuplegrid::net {
@@ -62,11 +60,7 @@ void Router::tick() {
   if (now >= next_beat_) {
     next_beat_ = now + timeout_ / beats_a_timeout;
     beat(true);
-    give_up_stalled(
-        timeout_,
-        {ErrorCode::unavailable,
-         fmt::format("no member that leads the partition can be reached{}{}",
-                     last_trouble_.empty() ? "" : "; the last trouble was with ", last_trouble_)});
+    give_up_stalled();
     keep_contacts();
   }
   wake_by(next_beat_);

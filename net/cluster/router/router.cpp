@@ -161,11 +161,24 @@ void Router::lose(Contact& contact, std::string_view why) {
   if (was_open) for_each_errand([&](Entry& entry) { entry.errand->on_lost(contact); });
 }
 
-void Router::give_up_stalled(Duration patience, const Error& why) {
-  const engine::Time now = wires_.now();
+void Router::give_up_all(const Error& why) {
+  if (!is_closing_) give_up([](const Entry&) { return true; }, why);
+}
+
+void Router::give_up_stalled() {
+  const auto is_due = [this, now = wires_.now()](const Entry& entry) {
+    return entry.stalled_since != engine::Time() && now - entry.stalled_since >= timeout_;
+  };
+  give_up(is_due, {ErrorCode::unavailable,
+                   fmt::format("no member that leads the partition can be reached{}{}",
+                               last_trouble_.empty() ? "" : "; the last trouble was with ",
+                               last_trouble_)});
+}
+
+void Router::give_up(const std::function<bool(const Entry&)>& is_due, const Error& why) {
   bool must_end_session = false;
   for_each_errand([&](Entry& entry) {
-    if (entry.stalled_since == engine::Time() || now - entry.stalled_since < patience) return;
+    if (!is_due(entry)) return;
     must_end_session |= entry.errand->concerns_locks();
     entry.errand->fail(why);
   });

@@ -26,8 +26,8 @@ class Router final : Switchboard {
 
   bool is_cut_off() { return home(true) == nullptr; }
 
-  /// Fails the requests that have waited this long for a member.
-  void give_up_stalled(Duration patience, const Error& why);
+  /// Fails every request, even a listener that would wait for ever.
+  void give_up_all(const Error& why);
 
   /// Why a connection last failed.
   const std::string& last_trouble() const { return last_trouble_; }
@@ -72,6 +72,8 @@ class Router final : Switchboard {
   void advance_all();
   void advance_held_commits();
   void look_at(Errands::iterator entry);
+  void give_up_stalled();
+  void give_up(const std::function<bool(const Entry&)>& is_due, const Error& why);
   void renew_session();
   void finish_closing();
 

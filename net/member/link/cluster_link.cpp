@@ -139,7 +139,7 @@ class ClusterLink final : public Link, Wires {
     // The members that this session began with may all have left.
     std::unique_lock routing(mutex_);
     for (const std::string& address : router_->routes().addresses()) {
-      if (std::ranges::count(access.addresses, address) == 0) access.addresses.push_back(address);
+      if (!std::ranges::contains(access.addresses, address)) access.addresses.push_back(address);
     }
     routing.unlock();
     return std::make_unique<ClusterLink>(std::move(access), options);
@@ -264,7 +264,7 @@ class ClusterLink final : public Link, Wires {
                                                     : std::nullopt;
                            turn->on_lost(wire, why.what());
                            if (const std::optional<Error> refused = refusal())
-                             turn->give_up_stalled(no_wait, *refused);
+                             turn->give_up_all(*refused);
                          }});
   }
 
