@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(tuplegrid VERSION 0.1.0 LANGUAGES CXX)
 
 option(TUPLEGRID_PROGRAM "Build the tuplegrid program" ${PROJECT_IS_TOP_LEVEL})
@@ -7,14 +7,23 @@ option(TUPLEGRID_PYTHON "Build the Python package" ${TUPLEGRID_TESTS})
 option(TUPLEGRID_BENCH "Build the benchmarks" OFF)
 option(TUPLEGRID_WERROR "Treat warnings as errors" OFF)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Tuplegrid needs GCC 16 or later, not ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${TUPLEGRID_WERROR}>:-Werror>)
+
+# Debian 12's Abseil counts on <cstdint> unasked, and includes <ciso646>, which has a #warning.
+add_compile_options("SHELL:-include cstdint" -Wno-cpp)
 
 # Most of a compilation is headers, so ./dev compiles each target as one file. The files of a target
 # must therefore not define the same name, even in anonymous namespaces.
@@ -68,7 +77,7 @@ add_subdirectory(net)
 
 add_library(tuplegrid INTERFACE)
 add_library(tuplegrid::tuplegrid ALIAS tuplegrid)
-target_compile_features(tuplegrid INTERFACE cxx_std_20)
+target_compile_features(tuplegrid INTERFACE cxx_std_23)
 target_include_directories(tuplegrid INTERFACE include)
 target_link_libraries(tuplegrid INTERFACE $<LINK_ONLY:tuplegrid_member> fmt::fmt Threads::Threads)
 
@@ -76,6 +85,9 @@ add_subdirectory(patterns)
 if(TUPLEGRID_PROGRAM)
   add_subdirectory(net/http)
   add_subdirectory(cli)
+endif()
+if(TUPLEGRID_PYTHON OR TUPLEGRID_TESTS OR TUPLEGRID_BENCH)
+  find_package(Python 3.15 REQUIRED COMPONENTS Interpreter)
 endif()
 if(TUPLEGRID_PYTHON)
   add_subdirectory(python)

@@ -26,7 +26,7 @@ struct Parameter {
 
   bool is_rest() const { return form.starts_with("-- "); }
   bool is_option() const { return form.starts_with("--") && !is_rest(); }
-  bool is_flag() const { return is_option() && form.find(' ') == std::string_view::npos; }
+  bool is_flag() const { return is_option() && !form.contains(' '); }
   bool is_required() const { return !form.starts_with("--") && !form.starts_with('['); }
   bool repeats() const { return form.ends_with("..."); }
   std::string_view name() const {

@@ -128,7 +128,7 @@ Status change_users(const Arguments& arguments) {
                  {"list", {list_users, "--format"}}});
   const std::string word = arguments.text("ACTION");
   for (const char* name : {"USER", "--read", "--write", "--admin", "--out", "--format"}) {
-    if (arguments.has(name) && action.takes.find(name) == std::string_view::npos) {
+    if (arguments.has(name) && !action.takes.contains(name)) {
       fail("user {} takes no {}", word, name);
     }
   }

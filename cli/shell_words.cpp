@@ -26,8 +26,7 @@ std::vector<Word> read_words(std::string_view line) {
     const std::size_t start = at;
     std::string text;
     char quote = 0;
-    for (; at < line.size() && (quote != 0 || blanks.find(line[at]) == std::string_view::npos);
-         ++at) {
+    for (; at < line.size() && (quote != 0 || !blanks.contains(line[at])); ++at) {
       if (line[at] == '\\' && quote != '\'' && at + 1 < line.size()) {
         text += line[++at];
       } else if (quote == 0 ? line[at] == '\'' || line[at] == '"' : line[at] == quote) {

@@ -103,8 +103,7 @@ std::span<const OrderTerm> FieldIndex::follows(const Box& box,
                                                std::span<const OrderTerm> order) const {
   if (!built_ || definition_.kind == IndexKind::hash) return {};
   const auto pinned = std::span(columns_).first(pinned_columns(box, columns_));
-  while (!order.empty() && std::ranges::count(pinned, order[0].column) > 0)
-    order = order.subspan(1);
+  while (!order.empty() && std::ranges::contains(pinned, order[0].column)) order = order.subspan(1);
   const auto is_followed = [&](const OrderTerm& term, Column column) {
     return term.column == column && term.descending == order[0].descending;
   };

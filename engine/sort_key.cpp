@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "engine/value/order.h"
 
@@ -21,7 +22,7 @@ void append_sortable(Buffer& out, ValueView value, bool descending) {
     out.append(rest);
     out.append({"\0\1", 2});
   } else if (!value.is_null()) {
-    out.put(__builtin_bswap64(sketch(value)));
+    out.put(std::byteswap(sketch(value)));
   }
   if (!descending) return;
   for (char& byte : std::span(out.data() + start, out.size() - start)) {
@@ -33,7 +34,7 @@ void append_rank(Buffer& out, std::span<const OrderTerm> terms, Row row, OrderSt
   for (const OrderTerm& term : terms) {
     append_sortable(out, row.value(term.column, term.type), term.descending);
   }
-  out.put(__builtin_bswap64(order));
+  out.put(std::byteswap(order));
 }
 
 SortKey::SortKey(std::string_view bytes, RowId id) : id_(id) {
@@ -43,16 +44,16 @@ SortKey::SortKey(std::string_view bytes, RowId id) : id_(id) {
   } else {
     bytes.copy(head.data(), head_bytes);
   }
-  first_ = __builtin_bswap64(load<std::uint64_t>(head.data()));
-  second_ = __builtin_bswap64(load<std::uint64_t>(head.data() + 8));
-  third_ = __builtin_bswap32(load<std::uint32_t>(head.data() + 16));
+  first_ = std::byteswap(load<std::uint64_t>(head.data()));
+  second_ = std::byteswap(load<std::uint64_t>(head.data() + 8));
+  third_ = std::byteswap(load<std::uint32_t>(head.data() + 16));
   if (bytes.size() > head_bytes) rest_ = std::make_unique<std::string>(bytes.substr(head_bytes));
 }
 
 void SortKey::append_to(Buffer& out) const {
-  out.put(__builtin_bswap64(first_));
-  out.put(__builtin_bswap64(second_));
-  out.put(__builtin_bswap32(third_));
+  out.put(std::byteswap(first_));
+  out.put(std::byteswap(second_));
+  out.put(std::byteswap(third_));
   out.append(rest());
 }
 

@@ -18,10 +18,10 @@ void SpaceStore::redefine(std::shared_ptr<const Schema> schema) {
   compiler_.reset();
   const std::vector<Index>& wanted = schema_->definition().options.indexes;
   std::erase_if(indexes_, [&](const FieldIndex& index) {
-    return std::ranges::count(wanted, index.definition()) == 0;
+    return !std::ranges::contains(wanted, index.definition());
   });
   for (const Index& index : wanted) {
-    if (std::ranges::count(indexes_, index, &FieldIndex::definition) > 0) continue;
+    if (std::ranges::contains(indexes_, index, &FieldIndex::definition)) continue;
     indexes_.emplace_back(index, *schema_).build_step(table_);
   }
 }

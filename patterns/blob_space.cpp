@@ -22,8 +22,7 @@ constexpr std::size_t max_name_bytes = 100;
 /// The name in the form in which it is stored.
 std::string property_name(std::string_view name, ErrorCode refusal) {
   // JSON paths have no way to spell the others.
-  if (!name.empty() && name.size() <= max_name_bytes && name[0] != '$' &&
-      name.find('"') == std::string_view::npos) {
+  if (!name.empty() && name.size() <= max_name_bytes && name[0] != '$' && !name.contains('"')) {
     return folded(name);
   }
   throw Error(refusal, fmt::format("a property's name has 1 to {} bytes, no double quote and no "
@@ -41,8 +40,7 @@ void check_type(std::string_view name, Type type, ErrorCode refusal) {
 const char* flaw_of_property(ValueView value) {
   if (value.type() == Type::real && std::isnan(value.real())) return "is NaN";
   // SQLite ends a JSON string there, so a selector would take it for a shorter one.
-  const bool has_nul =
-      value.type() == Type::text && value.bytes().find('\0') != std::string_view::npos;
+  const bool has_nul = value.type() == Type::text && value.bytes().contains('\0');
   return has_nul ? "has a NUL byte" : nullptr;
 }
 

@@ -185,14 +185,14 @@ class Bag {
     if (pins == Pins()) return;
     const std::lock_guard lock(mutex_);
     // Each that is settled has its index, or found no room for it.
-    if (settled_.size() == max_indexes || std::ranges::count(settled_, pins) > 0) return;
-    if (std::ranges::count(missed_once_, pins) == 0) {
+    if (settled_.size() == max_indexes || std::ranges::contains(settled_, pins)) return;
+    if (!std::ranges::contains(missed_once_, pins)) {
       if (missed_once_.size() == 4 * max_indexes) missed_once_.clear();
       return missed_once_.push_back(pins);
     }
     const Index index = index_on(pins);
     const std::vector<Index> present = space_.definition().options.indexes;
-    if (present.size() < max_indexes && std::ranges::count(present, index) == 0) {
+    if (present.size() < max_indexes && !std::ranges::contains(present, index)) {
       grid_.alter(space_.name(), {.add_indexes = {index}});
     }
     settled_.push_back(pins);

@@ -170,7 +170,7 @@ class NameReference::State {
 
   void report_failure(const Instance& instance) {
     const std::lock_guard lock(mutex_);
-    if (std::ranges::count(instances_, instance) > 0) failed_.insert(instance.id);
+    if (std::ranges::contains(instances_, instance)) failed_.insert(instance.id);
     if (chosen_ == instance) chosen_.reset();
   }
 
@@ -188,7 +188,7 @@ class NameReference::State {
     std::erase_if(failed_, [&](std::int64_t id) {
       return !std::ranges::binary_search(instances, id, {}, &Instance::id);
     });
-    if (chosen_ && std::ranges::count(instances, *chosen_) == 0) chosen_.reset();
+    if (chosen_ && !std::ranges::contains(instances, *chosen_)) chosen_.reset();
     changed_.notify_all();
   }
 

@@ -72,7 +72,7 @@ bool is_property(const std::vector<std::string_view>& tokens, std::size_t at) {
   const char next = at + 1 < tokens.size() ? tokens[at + 1][0] : ' ';
   if (next == '(' || next == '\'') return false;
   const bool is_date_part = at >= 2 && tokens[at - 1] == "(" && folded(tokens[at - 2]) == "extract";
-  return !is_date_part && std::ranges::count(keywords, folded(token)) == 0;
+  return !is_date_part && !std::ranges::contains(keywords, folded(token));
 }
 
 }  // namespace

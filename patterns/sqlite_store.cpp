@@ -78,7 +78,7 @@ class SqliteStore final : public BackingStore {
     const std::string columns = listed(fields_, "{0}");
     const std::string has_key = listed(key, "{0} = ?", " AND ");
     std::vector<Field> others = fields_;
-    std::erase_if(others, [&](const Field& field) { return std::ranges::count(key, field) > 0; });
+    std::erase_if(others, [&](const Field& field) { return std::ranges::contains(key, field); });
     execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}, PRIMARY KEY ({}))", table,
                         listed(fields_, "{0} {1}"), listed(key, "{0}")));
     select_ = prepare(fmt::format("SELECT {} FROM {} WHERE {}", columns, table, has_key));

@@ -1,7 +1,6 @@
-# The system's Python, unless Python_EXECUTABLE names another.
-set(Python_ROOT_DIR /usr CACHE PATH "Where Python is looked for first")
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 2.10 CONFIG REQUIRED)
+find_package(Python 3.15 REQUIRED COMPONENTS Interpreter Development.Module)
+# pybind11 is a package of that Python, and has its CMake files there.
+find_package(pybind11 3.1 CONFIG REQUIRED HINTS ${Python_SITELIB})
 
 # The package is whole in the build folder: put this folder of it on PYTHONPATH.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tuplegrid)

@@ -219,7 +219,7 @@ void read_options(const py::dict& keywords, Options&... options) {
       (each_option(options, match), ...);
     } catch (const py::cast_error&) {
       const bool is_secret = name == "credentials" || name == "password";
-      const py::handle shown = is_secret ? keyword.second.get_type() : keyword.second;
+      const py::handle shown = is_secret ? py::type::handle_of(keyword.second) : keyword.second;
       throw py::type_error(fmt::format("{} can't be {}", name, std::string(py::repr(shown))));
     }
     if (is_known) continue;

@@ -28,9 +28,8 @@ include(patterns/target.cmake)
 include(simulator/target.cmake)
 include(fuzz/target.cmake)
 
-# Debian's own Python has Debian's pytest, whichever Python comes first on PATH.
 function(tuplegrid_pytest folder)
-  add_test(NAME ${folder} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
+  add_test(NAME ${folder} COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
                                   ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900 ENVIRONMENT "${ARGN}")
 endfunction()

@@ -14,8 +14,8 @@ class PythonClient {
  public:
   PythonClient(const std::string& library, const std::string& address,
                std::int64_t rows = population)
-      : process_({"/usr/bin/python3", "-B", std::string(PEERS_FOLDER) + "/python_client.py",
-                  library, address, std::to_string(rows), std::string(BUILD_FOLDER) + "/python"},
+      : process_({PYTHON, "-B", std::string(PEERS_FOLDER) + "/python_client.py", library, address,
+                  std::to_string(rows), std::string(BUILD_FOLDER) + "/python"},
                  Cores::client),
         name_(process_.read_after("ready as ")) {}
 

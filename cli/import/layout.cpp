@@ -159,7 +159,7 @@ void refuse_second_header(const Sample& sample, const Row& header, const FileOpt
       return at < row.cells.size() && is_value(row.cells[at]);
     };
     if (cell.empty() || absl::ascii_isdigit(cell.back()) || means_missing(cell) ||
-        std::ranges::count(options.null_words, cell) > 0 ||
+        std::ranges::contains(options.null_words, cell) ||
         !std::ranges::all_of(rows.subspan(1), has_value)) {
       continue;
     }
@@ -185,7 +185,7 @@ bool names_only_fields(const Row& row, const std::vector<Field>& declared) {
 Layout layout_of(const Sample& sample, const Row& header, const std::vector<Field>& declared) {
   Layout layout{sample.delimiter, header.line, &header != sample.rows.data(), {}};
   for (const std::string& cell : header.cells) {
-    if (!is_utf8(cell) || cell.find('\0') != std::string::npos) {
+    if (!is_utf8(cell) || cell.contains('\0')) {
       fail(
           "line {}, column {}: {} is not UTF-8 text; give the file's encoding, such as "
           "--encoding windows-1252",

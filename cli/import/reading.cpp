@@ -12,8 +12,7 @@ namespace {
 
 // A spreadsheet saves a whole number of 12 digits or more as 1.23457E+11, and the rest is gone.
 bool may_be_rounded(std::string_view cell, ValueView value) {
-  return value.type() == Type::real && std::abs(value.real()) >= 1e11 &&
-         cell.find("E+") != std::string_view::npos;
+  return value.type() == Type::real && std::abs(value.real()) >= 1e11 && cell.contains("E+");
 }
 
 bool fits_some_style(std::string_view cell, Type type) {

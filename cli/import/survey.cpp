@@ -46,8 +46,8 @@ void ColumnSurvey::infer_only_times() {
 void ColumnSurvey::observe(std::string_view cell, std::uint64_t line) {
   if (trials_.empty() || cell.empty() || means_missing(cell)) return;
   ++values_;
-  with_point_ += cell.find('.') != std::string_view::npos ? 1 : 0;
-  with_comma_ += cell.find(',') != std::string_view::npos ? 1 : 0;
+  with_point_ += cell.contains('.') ? 1 : 0;
+  with_comma_ += cell.contains(',') ? 1 : 0;
   for (Trial& trial : trials_) {
     const bool hopeless = trial.misses > 100 && trial.misses > values_ / 2;
     const ValueView value = hopeless ? ValueView() : reader_for(trial.type)(cell, trial.spelling);

@@ -16,7 +16,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 // The header of a TSV file may start with # too.
 bool is_comment(std::string_view line) {
-  return starts_with_any(line, {"#", "//", "```"}) && line.find('\t') == std::string_view::npos;
+  return starts_with_any(line, {"#", "//", "```"}) && !line.contains('\t');
 }
 
 std::string squeezed(std::string text) {

@@ -67,7 +67,7 @@ struct Launch {
 
 Program Program::find(std::vector<std::string> words) {
   const std::string name = words[0];
-  if (name.find('/') != std::string::npos) {
+  if (name.contains('/')) {
     if (access(name.c_str(), X_OK) != 0) fail_with_errno("run " + excerpt(name));
     return {name, std::move(words)};
   }

@@ -134,7 +134,7 @@ std::vector<OrderTerm> parse_order_by(const Schema& schema, std::string_view tex
     if (tokens.peek().is("(")) tokens.refuse(name.spelling, "an order takes fields, not functions");
     const auto column = schema.find(name.content());
     if (!column) tokens.refuse(name.spelling, unknown_field(schema, name));
-    if (std::ranges::count(terms, *column, &OrderTerm::column) > 0) {
+    if (std::ranges::contains(terms, *column, &OrderTerm::column)) {
       tokens.refuse(name.spelling, fmt::format("{} is listed twice", excerpt(name.spelling)));
     }
     const bool descending = !tokens.skip("ASC") && tokens.skip("DESC");

@@ -94,7 +94,7 @@ Value trim_ends(const Call& call) {
   }
   const auto size_if_unwanted = [&](std::string_view character) {
     call.allowance.spend(8 + unwanted.size());
-    return unwanted.find(character) == std::string_view::npos ? 0 : character.size();
+    return !unwanted.contains(character) ? 0 : character.size();
   };
   if (ends != TrimmedEnds::trailing) {
     while (const auto size = size_if_unwanted(first_characters(text, 1))) text.remove_prefix(size);

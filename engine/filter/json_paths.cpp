@@ -22,7 +22,7 @@ Value json_document(const Call& call) {
   if (!has_bytes(document.type())) return document;
   const auto arrows = static_cast<std::size_t>(call.arguments[1].number());
   call.allowance.spend((arrows + 2) * document.bytes().size());
-  if (document.bytes().find('\\') == std::string_view::npos) return document;
+  if (!document.bytes().contains('\\')) return document;
   // SQLite says what is wrong with text that isn't JSON.
   const std::optional<std::string> plain = respelt(document.bytes());
   return plain ? Value(*plain) : Value(document);
@@ -32,8 +32,8 @@ Value json_step(const Call& call) {
   const ValueView step = call.arguments[0];
   if (!has_bytes(step.type()) || step.bytes().starts_with('$')) return step;
   std::string name = to_json(ValueView(step.bytes()));
-  if (name.find('\\') != std::string::npos) name = respelt(name).value_or(name);
-  if (step.bytes().find('"') == std::string_view::npos) return "$." + name;
+  if (name.contains('\\')) name = respelt(name).value_or(name);
+  if (!step.bytes().contains('"')) return "$." + name;
   // In a path, quotes can't hold a quote.
   if (step.bytes().find_first_of(".[") == std::string_view::npos)
     return "$." + name.substr(1, name.size() - 2);

@@ -21,7 +21,7 @@ std::optional<Comparison::Sign> plain_sign(const Token& token) {
 std::optional<Column> plain_column(const Schema& schema, const Token& name, ValueView parameter) {
   // The others reach a Comparison in another form.
   constexpr std::array types = {Type::integer, Type::real, Type::text, Type::blob};
-  if (std::ranges::count(types, parameter.type()) == 0 || flaw_in(parameter) != nullptr ||
+  if (!std::ranges::contains(types, parameter.type()) || flaw_in(parameter) != nullptr ||
       !name.is_name() || name.is("NULL") || name.is("NOT") || name.is("CASE")) {
     return std::nullopt;
   }

@@ -199,7 +199,7 @@ void Tokens::refuse_as_too_large(std::string_view where, std::string_view reason
 
 void Tokens::refuse_next(std::string_view expected) const {
   const std::string found = at_end() ? "the end" : excerpt(peek().spelling);
-  const bool is_symbol = std::ranges::count(symbols, expected) > 0;
+  const bool is_symbol = std::ranges::contains(symbols, expected);
   refuse(peek().spelling,
          fmt::format("expected {0}{1}{0} but found {2}", is_symbol ? "'" : "", expected, found));
 }

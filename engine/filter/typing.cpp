@@ -196,7 +196,7 @@ Kind Typing::unify(std::span<Phrase* const> phrases) const {
 void Typing::require(const Phrase& phrase, std::initializer_list<Kind> kinds, std::string_view user,
                      std::string_view wanted) const {
   refuse_if_row(phrase);
-  if (phrase.kind == Kind::null || std::ranges::count(kinds, phrase.kind) > 0) return;
+  if (phrase.kind == Kind::null || std::ranges::contains(kinds, phrase.kind)) return;
   tokens_.refuse(phrase.source, fmt::format("{} takes {}, but {}; CAST it if that is meant", user,
                                             wanted, describe(phrase)));
 }

@@ -1,2 +1,2 @@
 tuplegrid_part(tuplegrid_value absl::flat_hash_map absl::inlined_vector absl::strings fmt::fmt
-               simdjson::simdjson SQLite::SQLite3)
+               simdjson::simdjson SQLite3::SQLite3)

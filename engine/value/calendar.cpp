@@ -21,7 +21,7 @@ class Digits {
   bool at_digit() const { return !at_end() && rest_[0] >= '0' && rest_[0] <= '9'; }
 
   bool skip(std::string_view any_of) {
-    if (at_end() || std::ranges::count(any_of, rest_[0]) == 0) return false;
+    if (at_end() || !std::ranges::contains(any_of, rest_[0])) return false;
     rest_.remove_prefix(1);
     return true;
   }

@@ -22,7 +22,7 @@ std::string to_declaration(const Definition& definition) {
   const std::vector<std::string>& key = definition.key;
   std::vector<std::string> parts;
   for (const Field& field : definition.fields) {
-    const bool in_key = std::ranges::count(key, field.name) > 0;
+    const bool in_key = std::ranges::contains(key, field.name);
     std::string& part = parts.emplace_back(quote_name(field.name));
     part += fmt::format(" {}", to_string(field.type));
     if (in_key && key.size() == 1) part += " PRIMARY KEY";

@@ -32,7 +32,7 @@ inline std::uint64_t sketch(ValueView value) {
     } else if (!bytes.empty()) {
       std::memcpy(&prefix, bytes.data(), bytes.size());
     }
-    return __builtin_bswap64(prefix);
+    return std::byteswap(prefix);
   }
   const auto bits = static_cast<std::uint64_t>(value.number());
   if (value.type() != Type::real) return bits ^ sign;

@@ -100,7 +100,7 @@ void Schema::resolve_names() {
   key_ = is_bag() ? std::vector<Column>{0} : resolve(definition_.key);
   distribution_ = resolve(options.distribute_by);
   if (is_bag()) {
-    if (std::ranges::count(distribution_, 0) > 0) refuse("a bag can't be distributed by _id");
+    if (std::ranges::contains(distribution_, 0)) refuse("a bag can't be distributed by _id");
   } else {
     for (const Column column : key_) {
       if (type(column) == Type::json)
@@ -108,14 +108,14 @@ void Schema::resolve_names() {
       columns_[column].required = definition_.fields[column].required = true;
     }
     for (const Column column : distribution_) {
-      if (std::ranges::count(key_, column) > 0) continue;
+      if (std::ranges::contains(key_, column)) continue;
       refuse("distribute-by takes key fields, and {} is none", columns_[column].name);
     }
   }
   for (Index& index : std::exchange(options.indexes, {})) {
     if (resolve(index.fields).empty()) refuse("an index needs at least one field");
     if (index.kind > IndexKind::hash) refuse("an index is either ordered or hash");
-    if (std::ranges::count(options.indexes, index) == 0) options.indexes.push_back(index);
+    if (!std::ranges::contains(options.indexes, index)) options.indexes.push_back(index);
     if (options.indexes.size() > max_indexes) refuse("a space has at most {} indexes", max_indexes);
   }
   for (const auto& [label, value] : options.labels) {
@@ -128,7 +128,7 @@ void Schema::resolve_names() {
 // small for its capacity to be shared out.
 void Schema::place_entries() {
   SpaceOptions& options = definition_.options;
-  const auto in_key = [&](Column column) { return std::ranges::count(key_, column) > 0; };
+  const auto in_key = [&](Column column) { return std::ranges::contains(key_, column); };
   if (!options.serial_by.empty()) {
     std::vector<std::string> names{options.serial_by};
     const Column column = serial_column_.emplace(resolve(names)[0]);
@@ -175,7 +175,7 @@ std::vector<Column> Schema::columns_of(const std::vector<std::string>& names) co
   for (const std::string& name : names) {
     const auto column = find(name);
     if (!column) refuse("{}", unknown_field(name));
-    if (std::ranges::count(columns, *column) > 0) refuse("the field {} is listed twice", name);
+    if (std::ranges::contains(columns, *column)) refuse("the field {} is listed twice", name);
     columns.push_back(*column);
   }
   return columns;

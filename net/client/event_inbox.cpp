@@ -67,7 +67,7 @@ void EventInbox::ring() {
 }
 
 std::optional<Error> EventInbox::await_opening(Link& link) {
-  const auto has_opened = [&] { return std::ranges::count(shards_, Stage::opening) == 0; };
+  const auto has_opened = [&] { return !std::ranges::contains(shards_, Stage::opening); };
   link.will_wait(has_opened, forever);
   std::unique_lock lock(mutex_);
   news_.wait(lock, has_opened);
@@ -91,7 +91,7 @@ std::optional<EventInbox::Page> EventInbox::take(bool initial) {
 
 void EventInbox::repeat_stale() {
   const std::lock_guard lock(mutex_);
-  stale_ |= std::ranges::count(cut_off_, true) > 0;
+  stale_ |= std::ranges::contains(cut_off_, true);
 }
 
 bool EventInbox::await_news(Link& link, Duration timeout) {

@@ -65,7 +65,7 @@ class Planner {
   }
 
   bool may_add(List list, Index seeder) const {
-    if (list.size() == copies_ || std::ranges::count(list, seeder) > 0) return false;
+    if (list.size() == copies_ || std::ranges::contains(list, seeder)) return false;
     list.push_back(seeder);
     return is_spread(list);
   }
@@ -114,7 +114,7 @@ class Planner {
     for (std::size_t tried = 0; tried < partition_count; ++tried) {
       List& list = lists_[turn_ = (turn_ + stride) % partition_count];
       auto* const place = std::ranges::find(list, from);
-      if (place == list.end() || std::ranges::count(list, to) > 0) continue;
+      if (place == list.end() || std::ranges::contains(list, to)) continue;
       *place = to;
       if (is_spread(list)) return --seeders_[from].copies, ++seeders_[to].copies, true;
       *place = from;

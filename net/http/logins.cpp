@@ -22,8 +22,7 @@ Credentials read_basic(const Request& request) {
   constexpr char scheme[] = "Basic ";
   std::string pair;
   if (!absl::StartsWithIgnoreCase(header, scheme) ||
-      !absl::Base64Unescape(header.substr(sizeof scheme - 1), &pair) ||
-      pair.find(':') == std::string::npos) {
+      !absl::Base64Unescape(header.substr(sizeof scheme - 1), &pair) || !pair.contains(':')) {
     refuse_login("give a user and its secret by Basic authentication, as curl --user does");
   }
   const std::size_t colon = pair.find(':');

@@ -30,7 +30,7 @@ std::uint64_t default_memory_limit() {
     const std::string group = line.substr(line.find(':', line.find(':') + 1) + 1);
     if (line.starts_with("0::")) {
       bytes = std::min(bytes, group_limit("/sys/fs/cgroup", group, "memory.max"));
-    } else if (line.find(":memory:") != std::string::npos) {
+    } else if (line.contains(":memory:")) {
       bytes = std::min(bytes, group_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <thread>
+#include <utility>
 
 #include "engine/journal/file.h"
 #include "engine/value/validity.h"
@@ -68,8 +69,7 @@ void write_accounts(const SecurityFolder& folder, const net::Accounts& accounts)
     std::vector<std::string> grants;
     for (const auto& [right, spaces] : account.user.grants) {
       grants.push_back(fmt::format(R"({{"right": "{}", "spaces": {}}})",
-                                   right_names.at(static_cast<std::size_t>(right)),
-                                   json_of(spaces)));
+                                   right_names.at(std::to_underlying(right)), json_of(spaces)));
     }
     lines.push_back(fmt::format(R"(  {{"name": {}, "sha256": {}, "grants": [{}]}})", json_of(name),
                                 json_of(account.secret_hash), fmt::join(grants, ", ")));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "engine/definition_codec.h"
 #include "net/protocol/bodies.h"
 #include "net/protocol/operation.h"
@@ -13,7 +15,7 @@ void require_right(const User& user, Right right, std::string_view space) {
   if (user.may(right, space)) return;
   constexpr std::array names{"read", "write", "admin"};
   throw Error(ErrorCode::denied, fmt::format("the user {} lacks the right {} on {}", user.name,
-                                             names.at(static_cast<std::size_t>(right)), space));
+                                             names.at(std::to_underlying(right)), space));
 }
 
 Right right_for(const Operation& operation) {

@@ -23,7 +23,7 @@ void Roster::remove(std::uint64_t id) {
 void Roster::set_members(const std::vector<MemberInfo>& members) {
   for (auto next = present_.begin(); next != present_.end();) {
     const MemberInfo& known = next++->second;
-    if (!known.is_client && std::ranges::count(members, known.id, &MemberInfo::id) == 0)
+    if (!known.is_client && !std::ranges::contains(members, known.id, &MemberInfo::id))
       remove(known.id);
   }
   for (const MemberInfo& member : members) add(member);

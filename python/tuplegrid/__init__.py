@@ -1,7 +1,6 @@
 """A data grid where a SQL query stays true. Start with `connect`, `open` or `in_memory`."""
 
 import math
-from typing import TypeAlias
 
 from tuplegrid import _native
 from tuplegrid._native import (
@@ -49,9 +48,9 @@ __version__ = _native.version
 no_wait = 0.0
 forever = math.inf
 
-Cursor: TypeAlias = Browser[Entry]
-LockBrowser: TypeAlias = Browser[Lock]
-EventBrowser: TypeAlias = Browser[Event]
+type Cursor = Browser[Entry]
+type LockBrowser = Browser[Lock]
+type EventBrowser = Browser[Event]
 
 __all__ = [
     "Batch",

@@ -5,12 +5,9 @@ import concurrent.futures
 import functools
 import os
 import sys
-from typing import TypeVar
 
 from tuplegrid._native import Browser, Turn
 from tuplegrid.records import Duration
-
-Item = TypeVar("Item")
 
 
 @functools.cache
@@ -22,7 +19,7 @@ def _threads() -> concurrent.futures.Executor:
 os.register_at_fork(after_in_child=_threads.cache_clear)
 
 
-async def _wait_a_slice(turn: "Turn[Item]") -> None:
+async def _wait_a_slice[Item](turn: Turn[Item]) -> None:
     """Ends only once the slice has, so that nothing is taken after a cancellation is raised."""
     work = _threads().submit(turn.wait)
     finished = asyncio.wrap_future(work)
@@ -42,7 +39,7 @@ async def _wait_a_slice(turn: "Turn[Item]") -> None:
         raise raised
 
 
-async def next_batch_async(
+async def next_batch_async[Item](
     browser: Browser[Item], limit: int, timeout: Duration | None = None
 ) -> list[Item]:
     turn = Turn(browser, limit, timeout)
@@ -55,12 +52,12 @@ async def next_batch_async(
         raise
 
 
-async def next_async(browser: Browser[Item], timeout: Duration | None = None) -> Item | None:
+async def next_async[Item](browser: Browser[Item], timeout: Duration | None = None) -> Item | None:
     items = await next_batch_async(browser, 1, timeout)
     return items[0] if items else None
 
 
-async def __anext__(browser: Browser[Item]) -> Item:
+async def __anext__[Item](browser: Browser[Item]) -> Item:
     item = await next_async(browser)
     if item is None:
         raise StopAsyncIteration

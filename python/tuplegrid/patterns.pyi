@@ -5,7 +5,7 @@ no value.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, Self, TypeAlias, TypedDict, Unpack, type_check_only
+from typing import Any, Protocol, Self, TypedDict, Unpack, type_check_only
 
 from tuplegrid._native import Grid, Listener, Space, _Closing, _Path, _PutOptions, _Update
 from tuplegrid.records import BlobItem as BlobItem
@@ -14,8 +14,8 @@ from tuplegrid.records import DomainChange as DomainChange
 from tuplegrid.records import Instance as Instance
 from tuplegrid.records import NearCacheCounts as NearCacheCounts
 
-_Value: TypeAlias = Any
-_Revision: TypeAlias = Callable[[_Value], object]
+type _Value = Any
+type _Revision = Callable[[_Value], object]
 
 class _BlobOptions(TypedDict, total=False):
     is_volatile: bool

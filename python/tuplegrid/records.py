@@ -1,21 +1,18 @@
 """The plain objects that the grid takes and gives."""
 
-from __future__ import annotations
-
-import contextlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from tuplegrid._native import Lock
 
-Tuple: TypeAlias = dict[str, Any]
-Key: TypeAlias = tuple[Any, ...]
-Values: TypeAlias = tuple[Any, ...]
-Duration: TypeAlias = float | timedelta
+type Tuple = dict[str, Any]
+type Key = tuple[Any, ...]
+type Values = tuple[Any, ...]
+type Duration = float | timedelta
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -210,8 +207,6 @@ def encode_json(value: object) -> str:
 
 
 def decode_json(text: str) -> object:
-    # What nests deeper than Python can parse stays text too.
-    with contextlib.suppress(RecursionError):
-        if text.lstrip().startswith(("{", "[")):
-            return json.loads(text)
+    if text.lstrip().startswith(("{", "[")):
+        return json.loads(text)
     return Json(text)

@@ -1,5 +1,6 @@
 """Workers: what their commands get, and what comes of jobs when things fail."""
 
+import ctypes
 import os
 import select
 import signal
@@ -30,7 +31,9 @@ class Lingering:
     """The next command that a worker starts with LINGER."""
 
     def __init__(self, server, worker):
-        self.handles = [os.pidfd_open(number) for number in worker.output.json()]
+        # Not every build of Python has os.pidfd_open.
+        self.handles = [ctypes.CDLL(None).pidfd_open(number, 0) for number in worker.output.json()]
+        assert min(self.handles) >= 0
         for handle in self.handles:
             server.callback(os.close, handle)
 

@@ -55,7 +55,7 @@ std::vector<DeploymentTraits> served_deployments() {
 testing::AssertionResult is_error(const std::optional<Error>& error, ErrorCode code,
                                   std::string_view words) {
   const std::string_view message = error ? error->what() : "";
-  if (error && error->code() == code && message.find(words) != std::string_view::npos) {
+  if (error && error->code() == code && message.contains(words)) {
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure()

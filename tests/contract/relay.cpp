@@ -89,7 +89,7 @@ void Relay::carry(Connection& connection, Way way) {
   while (true) {
     std::string bytes = from.receive();
     std::unique_lock lock(mutex_);
-    if (fault.awaited_text && bytes.find(*fault.awaited_text) != std::string::npos) {
+    if (fault.awaited_text && bytes.contains(*fault.awaited_text)) {
       fault.awaited_text.reset();
       fault.delayed = &connection;
       ++strikes_;

@@ -277,8 +277,7 @@ TEST(Encryption, CarriesAnySizeUnreadablyAndAcrossCuts) {
   const SecuredGrid secured;
   std::atomic<bool> was_readable = false;
   Relay relay(secured.server().address(), [&](const std::string& bytes) {
-    if (bytes.find("xxxxxxxx") != std::string::npos || bytes.find("writer") != std::string::npos)
-      was_readable = true;
+    if (bytes.contains("xxxxxxxx") || bytes.contains("writer")) was_readable = true;
   });
   const Grid grid = Grid::connect(relay.address(), secured.as("writer"));
   const Space items = grid.space("items");

@@ -104,7 +104,7 @@ def test_cpp_compiles():
         pages.append(
             f"namespace page_{len(pages)} {{\n{outside}void run() {{{inside}{closing}}}}}\n"
         )
-    flags = ["-std=c++20", "-fsyntax-only", "-Iinclude", "-Ipatterns/include", "-xc++", "-"]
+    flags = ["-std=c++23", "-fsyntax-only", "-Iinclude", "-Ipatterns/include", "-xc++", "-"]
     succeed(os.environ.get("CXX", "c++"), *flags, input="".join(includes + pages), cwd=ROOT)
 
 

@@ -71,7 +71,7 @@ Value timestamp(std::string_view text) {
 }
 
 testing::AssertionResult says(const std::string& message, std::string_view part) {
-  if (message.find(part) != std::string::npos) return testing::AssertionSuccess();
+  if (message.contains(part)) return testing::AssertionSuccess();
   return testing::AssertionFailure() << '"' << message << "\" lacks \"" << part << '"';
 }
 

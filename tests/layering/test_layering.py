@@ -61,7 +61,7 @@ def test_a_folder_includes_nothing_from_above(folder):
 def test_a_public_header_compiles_alone_and_shows_no_dependency(header):
     compiler = os.environ.get("CXX", "c++")
     compiled = subprocess.run(
-        [compiler, "-std=c++20", "-fsyntax-only", "-H", f"-I{ROOT / 'include'}", "-xc++", "-"],
+        [compiler, "-std=c++23", "-fsyntax-only", "-H", f"-I{ROOT / 'include'}", "-xc++", "-"],
         input=f"#include <tuplegrid/{header}>",
         capture_output=True,
         text=True,

@@ -1,6 +1,5 @@
 """Follows docs/installing.md, with a temporary folder in place of each path that it names."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -30,8 +29,7 @@ class Manual:
         )
 
     def follow(self, heading, folder, preamble=""):
-        environment = os.environ | {"PATH": "/usr/bin:/bin"}
-        run("bash", "-euc", preamble + self.snippet(heading, "sh"), cwd=folder, env=environment)
+        run("bash", "-euc", preamble + self.snippet(heading, "sh"), cwd=folder)
 
 
 def write_program(folder):

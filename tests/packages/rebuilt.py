@@ -1,6 +1,7 @@
 """The packages that are built from a fresh clone. They take minutes: `./dev packages` runs them."""
 
 import os
+import sys
 from pathlib import Path
 
 import program
@@ -75,7 +76,7 @@ def test_the_debian_package(manual, checkout, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("heading", ["Python", "From a git URL", "As a wheel"])
 def test_pip(manual, checkout, heading):
-    run("/usr/bin/python3", "-m", "venv", manual.prefix / "venv")
+    run(sys.executable, "-m", "venv", manual.prefix / "venv")
     manual.follow(heading, checkout)
     check_job(
         manual.prefix / "venv/bin/python", "-I", Path(__file__).parent / "main_job.py", VERSION

@@ -3,6 +3,8 @@
 
 def test_a_forked_child_is_told_to_connect_again_and_leaves_the_parents_session_alone(python):
     output = python("""
+        import warnings
+        warnings.filterwarnings("ignore", ".*use of fork")
         jobs = grid.create("jobs", "n INTEGER")
         jobs.put({"n": 1})
         listener = jobs.listen(callback=lambda event: None)

@@ -1,3 +1,4 @@
+import json
 import math
 import pickle
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -37,7 +38,7 @@ def things():
         ("j", []),
         ("j", Json('"123"')),
         ("j", Json("null")),
-        ("j", Json("[" * 1000 + "]" * 1000)),
+        pytest.param("j", json.loads("[" * 1023 + "]" * 1023), id="the deepest JSON"),
     ],
     ids=lambda value: repr(value)[:30],
 )

@@ -84,7 +84,7 @@ class Member {
     return failure_of([this] { read("k"); });
   }
   void wait_for_trouble(std::string_view part) {
-    wait_until([&] { return trouble().find(part) != std::string::npos; });
+    wait_until([&] { return trouble().contains(part); });
   }
   void wait_for_service() {
     wait_until([this] { return trouble().empty(); });

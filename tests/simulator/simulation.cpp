@@ -41,7 +41,7 @@ Fate User::attempt(const Task& call) {
     using enum ErrorCode;
     constexpr std::array expected{unavailable, outcome_unknown, session_lost, locked,
                                   lock_lost,   conflict,        disk_failed};
-    if (std::ranges::count(expected, error.code()) == 0) throw;
+    if (!std::ranges::contains(expected, error.code())) throw;
     world_.note(fmt::format("error {}", to_string(error.code())));
     world_.trace("{} is told: {}", actor_.process().site, error.what());
     return error.code() == outcome_unknown ? Fate::unknown : Fate::not_done;

@@ -61,7 +61,7 @@ bool check_tls_files(const EtcdOptions& options) {
 
 std::vector<std::string> checked_urls(const EtcdOptions& options) {
   // Before any message that quotes a URL.
-  if (options.urls.find('@') != std::string::npos) {
+  if (options.urls.contains('@')) {
     refuse("a URL of etcd can't hold a user or a password; they have settings of their own");
   }
   if (options.user.empty() != options.password.empty()) {

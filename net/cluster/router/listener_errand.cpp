@@ -55,7 +55,7 @@ class ListenerErrand final : public StrandedErrand {
   }
 
   void on_lost(Contact& contact) override {
-    if (std::ranges::count(strands, &contact, &Strand::contact) == 0) return;
+    if (!std::ranges::contains(strands, &contact, &Strand::contact)) return;
     pass_on({.last = false, .count = page_count(PageMark::stale, 0)});
     break_off(&contact, 0);
   }

@@ -51,7 +51,7 @@ void ClusterMember::share_out(const std::filesystem::path& folder, const Catalog
   for (const auto& [name, schema] : spaces.spaces()) {
     const std::string& group = schema->definition().options.group;
     if (group != default_group) others.insert(group);
-    if (std::ranges::count(cluster_.seed, group) > 0) continue;
+    if (std::ranges::contains(cluster_.seed, group)) continue;
     throw Error(
         ErrorCode::invalid_argument,
         fmt::format("the data folder has the space {}, so the member must seed the group {}", name,

@@ -97,14 +97,14 @@ Connections::~Connections() = default;
 
 void Connections::take(Socket socket, Arrival arrival) {
   const ShardId shard = arrival.hello.shard;
-  const auto moving =
-      std::make_shared<std::pair<Socket, Arrival>>(std::move(socket), std::move(arrival));
-  member_.shard(shard).loop().post([this, self = shared_from_this(), moving, shard] {
+  member_.shard(shard).loop().post([this, self = shared_from_this(), shard,
+                                    socket = std::move(socket),
+                                    arrival = std::move(arrival)] mutable {
     Group& group = groups_[shard];
     if (group.closed) return;
-    const std::uint64_t request = moving->second.request;
+    const std::uint64_t request = arrival.request;
     const auto connection =
-        std::make_shared<Connection>(*this, std::move(moving->first), std::move(moving->second));
+        std::make_shared<Connection>(*this, std::move(socket), std::move(arrival));
     group.open.push_back(*connection);
     if (!group.sweeping) sweep_later(shard);
     const engine::Buffer welcome = Welcome{groups_.size(), member_.max_tuple_bytes()}.encode();

@@ -33,7 +33,7 @@ std::uint64_t random_id() {
 struct EventLoop::State {
   asio::io_context context{1};
   asio::steady_timer alarm{context};
-  std::vector<std::function<void()>> deferred;
+  std::vector<Task> deferred;
   std::thread thread;
 };
 
@@ -53,23 +53,23 @@ EventLoop::~EventLoop() { stop(); }
 
 asio::io_context& EventLoop::context() const { return state_->context; }
 
-void EventLoop::post(std::function<void()> task) { asio::post(state_->context, std::move(task)); }
+void EventLoop::post(Task task) { asio::post(state_->context, std::move(task)); }
 
 void EventLoop::run(const std::function<void()>& task) {
-  const auto packaged = std::make_shared<std::packaged_task<void()>>(task);
-  std::future<void> done = packaged->get_future();
-  post([packaged] { (*packaged)(); });
+  std::packaged_task<void()> packaged(task);
+  std::future<void> done = packaged.get_future();
+  post(std::move(packaged));
   done.get();
 }
 
-void EventLoop::defer(std::function<void()> task) {
+void EventLoop::defer(Task task) {
   if (!state_->context.get_executor().running_in_this_thread()) return post(std::move(task));
   state_->deferred.push_back(std::move(task));
 }
 
 void EventLoop::run_deferred() {
   while (!state_->deferred.empty()) {
-    const std::function<void()> task = std::move(state_->deferred.back());
+    Task task = std::move(state_->deferred.back());
     state_->deferred.pop_back();
     task();
   }

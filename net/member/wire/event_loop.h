@@ -21,20 +21,22 @@ std::uint64_t random_id();
 /// A thread that runs an Asio context, and polls it for a while after each event.
 class EventLoop {
  public:
+  using Task = std::move_only_function<void()>;
+
   explicit EventLoop(Duration poll);
   ~EventLoop();
 
   asio::io_context& context() const;
 
   /// Any thread. Tasks that are still waiting when the loop stops are dropped.
-  void post(std::function<void()> task);
+  void post(Task task);
 
   /// Waits until the loop has run the task.
   void run(const std::function<void()>& task);
 
   /// Like `post`, but on the loop's thread the task runs as soon as `run_deferred` is called,
   /// which spares a reply a turn through the loop. The latest runs first.
-  void defer(std::function<void()> task);
+  void defer(Task task);
   void run_deferred();
 
   /// On the loop's thread: calls `task` at that time, in place of the one set before.

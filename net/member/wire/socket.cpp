@@ -27,7 +27,7 @@ Address Address::parse(std::string_view text) {
 }
 
 std::string Address::to_string() const {
-  const bool is_ipv6 = host.find(':') != std::string::npos;
+  const bool is_ipv6 = host.contains(':');
   return is_ipv6 ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
