@@ -82,6 +82,8 @@ TEST_P(Caches, ServeNothingOfADroppedSpace) {
   const NearCache cache(items);
   const LiveView view(items);
   warm(cache, 1);
+  // Until it has synced, it isn't current either.
+  ASSERT_EQ(view.size(), 1U);
   grid.drop("items");
   ASSERT_TRUE(eventually([&] { return cache.counts().entries == 0 && !view.is_current(); }));
   EXPECT_ERROR(no_such_space, "", cache.get(1));

@@ -76,7 +76,7 @@ void Router::tick() {
     }
     wake_by(contact.due);
   }
-  if (has_lost_some) advance_all();
+  has_lost_some ? advance_all() : finish_closing();
 }
 
 void Router::dial(Contact& contact) {

@@ -39,7 +39,7 @@ std::unique_ptr<Errand> Router::make_errand(Errand::Order order, bool is_awaited
 }
 
 void Router::start(ShardId shard, Request request, ReplyHandler handler, bool is_awaited) {
-  if (is_closing_ && request.verb != Verb::end_session)
+  if ((is_closing_ || on_closed_) && request.verb != Verb::end_session)
     return handler ? handler(Reply::of(grid_closed())) : void();
   if (const auto stream = streams_.find(std::pair(request.handle, shard));
       stream != streams_.end() && is_about_a_stream(request.verb)) {
@@ -198,15 +198,26 @@ void Router::renew_session() {
 }
 
 void Router::close(std::function<void()> done) {
-  is_closing_ = true;
   on_closed_ = std::move(done);
-  start(0, {.verb = Verb::end_session}, [this](const Reply&) { has_ended_session_ = true; }, true);
+  lingers_until_ = wires_.now() + patience();
   finish_closing();
 }
 
-// Each node has answered all that it had by the time that it confirms the end.
 void Router::finish_closing() {
-  if (!has_ended_session_ || !on_closed_) return;
+  if (!on_closed_) return;
+  if (!is_closing_) {
+    // A new session is still connecting to some members.
+    const auto is_unsent = [](const auto& item) {
+      return item.second.errand->holds_commits_back() && item.second.errand->is_stalled();
+    };
+    if (wires_.now() < lingers_until_ && std::ranges::any_of(errands_, is_unsent))
+      return wake_by(lingers_until_);
+    is_closing_ = true;
+    start(
+        0, {.verb = Verb::end_session}, [this](const Reply&) { has_ended_session_ = true; }, true);
+  }
+  // Each node has answered all that it had by the time that it confirms the end.
+  if (!has_ended_session_) return;
   for_each_errand([](Entry& entry) { entry.errand->fail(grid_closed()); });
   for (auto& [name, contact] : contacts_) lose(contact, {});
   contacts_.clear();

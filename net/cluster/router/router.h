@@ -116,6 +116,8 @@ class Router final : Switchboard {
   /// How much the nodes keep of what has been answered since the last heartbeat, roughly.
   std::size_t unsettled_bytes_ = 0;
 
+  /// `close` waits until then for batches that have yet to be sent.
+  engine::Time lingers_until_{};
   bool is_closing_ = false;
   bool has_ended_session_ = false;
   std::function<void()> on_closed_;
