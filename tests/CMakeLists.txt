@@ -35,6 +35,7 @@ function(tuplegrid_pytest folder)
 endfunction()
 
 tuplegrid_pytest(cli TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid)
+set_tests_properties(cli PROPERTIES COST 200)
 set(deployments ${CMAKE_CURRENT_SOURCE_DIR}/cli:${CMAKE_CURRENT_SOURCE_DIR}/cluster)
 tuplegrid_pytest(http TUPLEGRID=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuplegrid PYTHONPATH=${deployments})
 include(cluster/target.cmake)

@@ -13,5 +13,5 @@ set(TUPLEGRID_LEFT_OUT "" CACHE STRING "The tests of the contract suite not to r
 # Two halves, which run side by side.
 add_test(NAME contract_clustered COMMAND contract_test --gtest_brief=1)
 set_tests_properties(contract PROPERTIES ENVIRONMENT GTEST_FILTER=-*/clustered:${TUPLEGRID_LEFT_OUT})
-set_tests_properties(contract_clustered PROPERTIES ENVIRONMENT GTEST_FILTER=*/clustered)
+set_tests_properties(contract_clustered PROPERTIES ENVIRONMENT GTEST_FILTER=*/clustered-${TUPLEGRID_LEFT_OUT})
 set_tests_properties(contract contract_clustered PROPERTIES LABELS threaded COST 100 TIMEOUT 1200)

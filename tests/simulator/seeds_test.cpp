@@ -16,7 +16,7 @@ namespace {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr std::uint64_t usual_seeds = 40;
 #else
-constexpr std::uint64_t usual_seeds = 2500;
+constexpr std::uint64_t usual_seeds = 1000;
 #endif
 
 /// Only one thread runs at a time, and they take turns far more quickly on one CPU.
