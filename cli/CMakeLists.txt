@@ -11,3 +11,9 @@ target_link_libraries(tuplegrid_program PRIVATE tuplegrid tuplegrid::etcd tupleg
                       absl::flat_hash_map absl::strings PkgConfig::libedit
                       CLI11::CLI11 PkgConfig::utf8proc tomlplusplus::tomlplusplus ${csv_library})
 target_compile_definitions(tuplegrid_program PRIVATE TUPLEGRID_VERSION="${PROJECT_VERSION}")
+
+# So that the program runs on a Debian 12 whose libstdc++ is older than the compiler's. A sanitizer
+# needs the shared one.
+if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES -fsanitize)
+  target_link_options(tuplegrid_program PRIVATE -static-libstdc++)
+endif()
