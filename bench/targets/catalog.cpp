@@ -51,7 +51,7 @@ std::vector<Benchmark> target_benchmarks() {
 }
 
 std::vector<Benchmark> filter_benchmarks() {
-  return {{{"filters", "Embedded updates under 0 to 100,000 filters", units::operations, {}}, ever_more_listeners}};
+  return {{{"filters", "Embedded updates under 0 to 10,000 filters", units::operations, {}}, ever_more_listeners}};
 }
 
 std::vector<Benchmark> pattern_benchmarks() {

@@ -182,9 +182,10 @@ void listeners_beside_peers(Contest& contest) {
   compare_with_peers(contest, peers, 10'000);
 }
 
+// With 100,000, Ignite runs out of heap.
 void ever_more_listeners(Contest& contest) {
   std::deque<JvmPeer> peers = start_followed_peers(contest);
-  for (const std::size_t count : {0, 1, 10, 100, 1000, 10'000, 100'000}) {
+  for (const std::size_t count : {0, 1, 10, 100, 1000, 10'000}) {
     compare_with_peers(contest, peers, count);
     contest.report_part(std::to_string(count), fmt::format("Embedded updates, {} filters", count));
   }
