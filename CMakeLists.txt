@@ -31,6 +31,8 @@ if(CMAKE_UNITY_BUILD AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  # GCC would stop inlining in files so large, which costs a served get a fifth of its speed.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
 endif()
 
 find_package(Threads REQUIRED)

@@ -80,7 +80,7 @@ std::vector<Benchmark> interface_shapes() {
     return Benchmark{{id, work, units::rows, {}}, std::move(workload)};
   };
   return {row("embedded", "C++, embedded", with(call_from_library, Place::embedded)),
-          row("tls", "C++ with TLS", with(call_from_library, Place::secured)),
+          row("secured", "C++ with TLS", with(call_from_library, Place::secured)),
           row("cluster", "C++, three members", with(call_from_library, Place::clustered)),
           row("python", "Python", call_from_python),
           row("http", "HTTP", with(call_from_outside, &http_interface)),

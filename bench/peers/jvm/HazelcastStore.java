@@ -30,7 +30,7 @@ final class HazelcastStore implements Store {
     System.setProperty("hazelcast.logging.type", "none");
     System.setProperty("hazelcast.wait.seconds.before.join", "0");
     // Far fewer than its 271, so that a batch splits into few operations and backups.
-    System.setProperty("hazelcast.partition.count", System.getProperty("P", "2"));
+    System.setProperty("hazelcast.partition.count", "2");
   }
 
   private final IMap<Long, Person> people;
