@@ -22,8 +22,8 @@ bool needs_quotes(std::string_view text) {
          std::ranges::any_of(text, is_special) || is_totals_label(text);
 }
 
-void append_text_cell(std::string& out, std::string_view text) {
-  const bool quoted = needs_quotes(text);
+void append_text_cell(std::string& out, std::string_view text, bool always_quoted) {
+  const bool quoted = always_quoted || needs_quotes(text);
   if (quoted) out += '"';
   if (needs_guard(text)) out += '\'';
   for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;) {
@@ -43,16 +43,33 @@ void append_real_between_tabs(std::string& out, ValueView value) {
   if (size >= 1 && size < 1000 && text.size() - point == 4) out += '0';
 }
 
-void append_cell(std::string& out, ValueView value, char delimiter) {
+void append_cell(std::string& out, ValueView value, char delimiter, bool always_quoted) {
   if (value.type() == Type::text) {
-    append_text_cell(out, value.bytes());
+    append_text_cell(out, value.bytes(), always_quoted);
   } else if (has_bytes(value.type()) || (value.type() == Type::real && std::isinf(value.real()))) {
-    append_text_cell(out, to_text(value));
+    append_text_cell(out, to_text(value), always_quoted);
+  } else if (always_quoted && !value.is_null()) {
+    out += '"';
+    append_cell(out, value, delimiter, false);
+    out += '"';
   } else if (value.type() == Type::real && delimiter == '\t') {
     append_real_between_tabs(out, value);
   } else {
     append_text(out, value);
   }
+}
+
+void append_cells(std::string& out, std::span<const FieldView> row, char delimiter,
+                  bool always_quoted) {
+  for (const FieldView& field : row) {
+    append_cell(out, field.value, delimiter, always_quoted);
+    out += delimiter;
+  }
+  out.pop_back();
+}
+
+bool repeats_its_name(const FieldView& field) {
+  return field.value.type() == Type::text && field.value.bytes() == field.name;
 }
 
 }  // namespace
@@ -68,11 +85,15 @@ bool is_totals_label(std::string_view text) {
 
 void append_csv_row(std::string& out, std::span<const FieldView> row, char delimiter) {
   if (std::ranges::all_of(row, &ValueView::is_null, &FieldView::value)) out += null_row_mark;
-  for (const FieldView& field : row) {
-    append_cell(out, field.value, delimiter);
-    out += delimiter;
+  const std::size_t start = out.size();
+  append_cells(out, row, delimiter, std::ranges::all_of(row, repeats_its_name));
+  const std::string_view line = std::string_view(out).substr(start);
+  if ((line.contains('\n') || line.contains('\r')) &&
+      std::ranges::count(line, delimiter) >= std::ssize(row)) {
+    out.resize(start);
+    append_cells(out, row, delimiter, true);
   }
-  out.back() = '\n';
+  out += '\n';
 }
 
 }  // namespace tuplegrid::cli

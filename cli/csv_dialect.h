@@ -26,7 +26,8 @@ inline std::string_view without_guard(std::string_view cell) {
 /// Whether the text may head a row of totals. It is written in quotes to show that it doesn't.
 bool is_totals_label(std::string_view text);
 
-/// Appends a line. NULL is an empty cell, and empty text is "".
+/// Appends a line. NULL is an empty cell, and empty text is "". A row that could pass for several,
+/// or for the header, has all its values in quotes. The header itself comes without names.
 void append_csv_row(std::string& out, std::span<const FieldView> row, char delimiter);
 
 }  // namespace tuplegrid::cli

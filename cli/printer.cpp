@@ -33,7 +33,7 @@ Printer::Printer(Format format, std::vector<Field> fields, std::size_t reserved_
   if (format_ == Format::table) {
     start_table();
   } else if (format_ != Format::jsonl) {
-    for (const Field& field : fields_) row_.push_back({field.name, field.name});
+    for (const Field& field : fields_) row_.push_back({{}, field.name});
     print_row();
   }
 }

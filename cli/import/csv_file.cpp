@@ -24,6 +24,10 @@ bool looks_like_totals(std::span<const Cell> cells) {
   });
 }
 
+bool looks_like_footnote(std::span<const Cell> cells) {
+  return std::ranges::all_of(cells.subspan(1), is_blank);
+}
+
 class CsvFile : public TupleFile {
  public:
   CsvFile(Source& source, const FileOptions& options, const std::vector<Field>& declared)
@@ -151,21 +155,31 @@ class CsvFile : public TupleFile {
   void for_each_row(const VisitRow& visit) {
     CsvRows rows(source_, layout_.delimiter, options_.has_quotes.value_or(true));
     std::vector<std::string> header;
+    bool is_header_quoted = false;
     std::uint64_t totals_line = 0;
     for (auto cells = rows.next(); !cells.empty(); cells = rows.next()) {
       const std::uint64_t line = rows.line();
       if (line == layout_.header_line) {
         for (const Cell& cell : cells) header.emplace_back(cell.text);
+        is_header_quoted = rows.is_within_quotes();
       }
       if (line <= layout_.header_line || line < options_.first_line.value_or(0)) continue;
       if (line > options_.last_line.value_or(line)) return;
-      if (std::ranges::equal(cells, header, {}, &Cell::text) && skips_header_at(line)) continue;
-      if (rows.may_be_several_rows()) refuse_doubtful_quotes(line);
+      const bool is_marked = rows.is_within_quotes() && is_exported_form();
+      if (std::ranges::equal(cells, header, {}, &Cell::text) &&
+          skips_header_at(line, is_marked && !is_header_quoted)) {
+        continue;
+      }
+      if (rows.may_be_several_rows() && !is_marked) refuse_doubtful_quotes(cells, line);
       // In a new space, a row of "" is as empty as a row of bare delimiters.
       if (declared_.empty() && cells.size() > 1 && std::ranges::all_of(cells, is_blank)) continue;
       const bool is_totals = !options_.last_line && looks_like_totals(cells) &&
                              !(rows.starts_with_quote() && is_exported_form());
-      totals_line = is_totals ? line : 0;
+      if (is_totals) {
+        totals_line = line;
+      } else if (totals_line > 0 && !looks_like_footnote(cells)) {
+        totals_line = 0;
+      }
       check_width(cells, line);
       const bool all_null =
           cells[0].text == null_row_mark && std::ranges::all_of(cells.subspan(1), is_blank);
@@ -180,19 +194,25 @@ class CsvFile : public TupleFile {
   }
 
   // As where files were joined, or a report has pages.
-  bool skips_header_at(std::uint64_t line) const {
+  bool skips_header_at(std::uint64_t line, bool is_marked_as_data) const {
     if (options_.skips_repeated_header) return *options_.skips_repeated_header;
-    const auto is_text = [](const Field& field) { return field.type == Type::text; };
-    if (is_exported_form() && std::ranges::all_of(declared_, is_text)) return false;
+    if (is_marked_as_data) return false;
     throw Flaw(
         "line {} repeats the header. Give --repeated-header skip to leave such lines out, "
         "or --repeated-header keep to import them",
         line);
   }
 
-  // Many programs write TSV with no quoting, and there two stray quotes would swallow rows.
-  void refuse_doubtful_quotes(std::uint64_t line) const {
-    if (layout_.delimiter != '\t' || options_.has_quotes || is_exported_form()) return;
+  // Many programs write TSV with no quoting, and there two stray quotes would swallow rows. So
+  // would two ditto marks in any file, each alone in its cell.
+  void refuse_doubtful_quotes(std::span<const Cell> cells, std::uint64_t line) const {
+    const std::string edges{layout_.delimiter, '\n', '\r'};
+    const auto is_between_dittos = [&](const Cell& cell) {
+      return cell.text.size() > 1 && edges.contains(cell.text.front()) &&
+             edges.contains(cell.text.back());
+    };
+    if (options_.has_quotes) return;
+    if (layout_.delimiter != '\t' && std::ranges::none_of(cells, is_between_dittos)) return;
     throw Flaw(
         "line {}: a quote joins lines that each look like a row. Give --quotes no if they "
         "are rows, or --quotes yes if they are one",

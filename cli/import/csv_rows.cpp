@@ -92,6 +92,10 @@ void CsvRows::unquote(std::string_view line) {
   if (is_open_ && csv_fini(&parser_, end_cell, end_row, this) != 0) {
     refuse("this quote is never closed");
   }
+  while (line.ends_with(delimiter_) || line.ends_with('\n') || line.ends_with('\r')) {
+    line.remove_suffix(1);
+  }
+  ends_with_quote_ = line.ends_with('"');
   for (std::size_t at = 0, start = 0; at < cells_.size(); start = cell_ends_[at++]) {
     cells_[at].text = std::string_view(unquoted_).substr(start, cell_ends_[at] - start);
   }

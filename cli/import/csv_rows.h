@@ -37,6 +37,9 @@ class CsvRows {
   /// Whether the first cell given in that row is quoted.
   bool starts_with_quote() const { return starts_with_quote_; }
 
+  /// Whether the last one is too. Two stray quotes don't do that to a row of several values.
+  bool is_within_quotes() const { return starts_with_quote_ && ends_with_quote_; }
+
   /// Whether that row has several lines, each with enough delimiters to be a row of its own.
   bool may_be_several_rows() const;
 
@@ -55,6 +58,7 @@ class CsvRows {
   std::vector<Cell> cells_;
   std::uint64_t first_line_ = 0;
   bool starts_with_quote_ = false;
+  bool ends_with_quote_ = false;
 
   // Only for a row with quotes.
   csv_parser parser_{};

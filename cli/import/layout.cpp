@@ -105,6 +105,15 @@ bool looks_like_data(const Row& row) {
          });
 }
 
+bool has_values(const Row& row) { return std::ranges::any_of(row.cells, is_value); }
+
+bool follows_gap(const Row& above, const Row& row) { return above.line + 1 < row.line; }
+
+[[noreturn]] void refuse_either_header(const Row& one, const Row& other) {
+  fail("line {} may be the header, and so may line {}. Give its line with --header-line", one.line,
+       other.line);
+}
+
 const Row& guess_header(const Sample& sample) {
   const std::vector<Row>& rows = sample.rows;
   std::size_t extent = 0;
@@ -120,16 +129,18 @@ const Row& guess_header(const Sample& sample) {
            !(extent > 0 && row.cells[0].ends_with(':') && !row.cells[extent - 1].ends_with(':'));
   };
   const auto found = std::ranges::find_if(rows, spans_table);
-  if (found != rows.end() && found != rows.begin() && !looks_like_data(*found)) {
-    const auto is_slight = [&](const Row& row) { return 2 * row.filled() <= filled; };
-    const bool set_apart = found[-1].line + 1 < found->line;
-    const bool heads_values =
-        found + 1 != rows.end() && std::ranges::any_of(found[1].cells, is_value);
-    const bool under_title = std::all_of(rows.begin(), found, is_slight);
-    if (set_apart || (under_title && (heads_values || filled > 2))) return *found;
-  }
   const Row& first = rows[0];
   const bool is_wide = first.cells.size() >= extent && 2 * first.filled() > filled;
+  if (found != rows.end() && found != rows.begin() && !looks_like_data(*found)) {
+    const auto is_slight = [&](const Row& row) { return 2 * row.filled() <= filled; };
+    const bool set_apart = follows_gap(found[-1], *found);
+    const bool heads_values = found + 1 != rows.end() && has_values(found[1]);
+    const bool under_title = std::all_of(rows.begin(), found, is_slight);
+    if (set_apart && is_wide && !heads_values && !first.cells[0].ends_with(':')) {
+      refuse_either_header(first, *found);
+    }
+    if (set_apart || (under_title && (heads_values || filled > 2))) return *found;
+  }
   if (found != rows.begin() && found != rows.end() && !is_wide) {
     fail(
         "line {} has {} and line {} has {}, so it is unclear which is the header. Give its line "
@@ -146,21 +157,41 @@ const Row& guess_header(const Sample& sample) {
   return first;
 }
 
+// A title can be as wide as the table. Then the first empty row is all that shows where it ends.
+void refuse_wide_title(const Sample& sample, const Row& header, const FileOptions& options) {
+  const std::span rows(sample.rows);
+  const auto last_above = std::ranges::adjacent_find(rows, follows_gap);
+  if (options.first_line || &header != rows.data() || rows.end() - last_above < 3) return;
+  const Row& rival = last_above[1];
+  const Row& below = last_above[2];
+  if (rival.filled() < sample.width || std::any_of(rows.begin(), last_above + 2, has_values))
+    return;
+  if (has_values(below) || (last_above == rows.begin() && !follows_gap(rival, below))) {
+    refuse_either_header(header, rival);
+  }
+}
+
 // A row of units, or the real header under a row of group names, has no values in it, and words
 // where the rows below have values.
 void refuse_second_header(const Sample& sample, const Row& header, const FileOptions& options) {
   const std::span rows(&header + 1, sample.rows.data() + sample.rows.size());
   if (options.first_line || options.all_text || sample.width == 1 || rows.size() < 3) return;
   const Row& next = rows[0];
-  if (std::ranges::any_of(next.cells, is_value)) return;
+  if (has_values(next)) return;
+  const auto is_missing = [&](const std::string& cell) {
+    return cell.empty() || means_missing(cell) || std::ranges::contains(options.null_words, cell);
+  };
   for (std::size_t at = 0; at < next.cells.size(); ++at) {
     const std::string& cell = next.cells[at];
     const auto has_value = [&](const Row& row) {
       return at < row.cells.size() && is_value(row.cells[at]);
     };
-    if (cell.empty() || absl::ascii_isdigit(cell.back()) || means_missing(cell) ||
-        std::ranges::contains(options.null_words, cell) ||
-        !std::ranges::all_of(rows.subspan(1), has_value)) {
+    const auto has_word = [&](const Row& row) {
+      return at < row.cells.size() && !is_missing(row.cells[at]) && !has_value(row);
+    };
+    if (is_missing(cell) || absl::ascii_isdigit(cell.back()) ||
+        std::ranges::count_if(rows, has_value) < 2 ||
+        std::ranges::any_of(rows.subspan(1), has_word)) {
       continue;
     }
     fail(
@@ -199,7 +230,7 @@ Layout layout_of(const Sample& sample, const Row& header, const std::vector<Fiel
 // Within a table, a row that names fields is only data that happens to.
 bool may_head_table(const Sample& sample, const Row& row) {
   const std::span above(sample.rows.data(), &row);
-  return above.empty() || above.back().line + 1 < row.line ||
+  return above.empty() || follows_gap(above.back(), row) ||
          std::ranges::all_of(above, [&](const Row& other) {
            return other.filled() < row.filled() || other.cells[0].ends_with(':');
          });
@@ -270,6 +301,7 @@ Layout find_layout(Source& source, const FileOptions& options, const std::vector
     return {best->delimiter, 0, false, std::vector<std::string>(best->rows[0].cells.size())};
   }
   const Row& header = guess_header(*best);
+  refuse_wide_title(*best, header, options);
   refuse_second_header(*best, header, options);
   return layout_of(*best, header, declared);
 }

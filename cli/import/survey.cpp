@@ -138,11 +138,20 @@ const ColumnSurvey::Trial& ColumnSurvey::choose(const Trial& one, const Trial& o
   // write the INTEGER 2.
   const bool point_is_usual =
       is_number(one.type) && with_comma_ == 0 && delimiter_ == ',' && declared_ != Type::integer;
-  if (!other_proven && (one_proven || point_is_usual)) return one;
-  if (other_proven && !one_proven && !point_is_usual) return other;
+  if (!other_proven && (point_is_usual || (one_proven && may_borrow(one)))) return one;
+  if (other_proven && !one_proven && may_borrow(other)) return other;
   fail("{} can be read in two ways. Give {}", plain_trial(one).first_miss,
        is_number(one.type) ? "--decimal point or --decimal comma"
                            : "--date-order dmy or --date-order mdy");
+}
+
+// What another column proves may be chance, as with the section 1.2 or the list "1,2". So it counts
+// only where the delimiter and the declared type don't speak against it.
+bool ColumnSurvey::may_borrow(const Trial& trial) const {
+  if (!is_number(trial.type)) return true;
+  const bool is_point = trial.spelling.style == Style::decimal_point;
+  if (delimiter_ == (is_point ? ';' : ',')) return false;
+  return declared_ != Type::integer || (is_point ? with_point_ : with_comma_) == 0;
 }
 
 // Some things fit a style of numbers by chance: 555 123 456, 192.168.100.200, or the odd list "2,3"

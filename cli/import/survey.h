@@ -51,6 +51,7 @@ class ColumnSurvey {
   Reading without_fit() const;
   const Trial& plain_trial(const Trial& like) const;
   const Trial& choose(const Trial& one, const Trial& other, const std::set<Style>& proven) const;
+  bool may_borrow(const Trial& trial) const;
   bool may_be_codes(const Trial& trial) const;
 
   std::string name_;

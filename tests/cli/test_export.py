@@ -63,6 +63,8 @@ def test_one_column_imports_back_unchanged(server, tmp_path, field, form):
         ("a TEXT", []),
         ("a TEXT, b TEXT", [{"a": "", "b": ""}, {"a": None, "b": None}, {"a": "b", "b": "a"}]),
         ("a TEXT, b TEXT", [{"a": "a", "b": "b"}, {"a": "x", "b": "y\nz\tw"}]),
+        ("a DOUBLE, b TEXT", [{"a": a, "b": "y\r\nz\tw"} for a in (1.234, None)]),
+        ("a TEXT, b INTEGER", [{"a": ",y\n", "b": b} for b in (1, None)]),
         ("a DOUBLE, b DOUBLE", [{"a": -999.125, "b": 1.234}]),
         ("a TEXT, b DOUBLE", [{"a": "Total", "b": 1.234}]),
         ('"{""a" TEXT, "=b" TEXT, " 1;" TEXT', [{'{"a': "x", "=b": "y", " 1;": "z"}]),

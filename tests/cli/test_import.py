@@ -139,6 +139,15 @@ def test_a_column_gets_the_type_that_loses_nothing(server, saved, cells, kind, v
         ('# by Ann\n{"v": 1}\n', "line 1", "--first-line 2", 1),
         ('{"v": 1}\n1 row\n', "line 2", "--last-line 1", 1),
         ("Names\nn,v\na,b\n", "line 1", "--header-line 2", "b"),
+        ("Names, January\n\nn,v\na,b\n", "line 3", "--header-line 3", "b"),
+        ("By,Ann\nRegion,North\n\nn,v\na,1\n", "line 4", "--header-line 4", 1),
+        ("v,n,\n,,\na,b,c\n", "line 3", "--header-line 1", "a"),
+        ("n,v\n,kg\na,5\nb,\nc,6\n", "line 2, column 2", "--first-line 5", 6),
+        ("n,v\na,5\nTotal,5\n,\nSource: ledger,\n", "line 3", "--last-line 2", 5),
+        ("v;section\n1.500;1.2\n", "line 2, column v", "--decimal point", 1.5),
+        ('v,tags\n"1,500","1,2"\n', "line 2, column v", "--decimal point", 1500),
+        ('n,v\n2,"\n3,"\n', "line 2", "--quotes yes", "\n3,"),
+        ('Orders\n{"v": 1}\n', "line 1", "--first-line 2", 1),
     ],
 )
 def test_doubt_names_the_place_and_the_flag(server, saved, content, where, flags, value):
@@ -268,6 +277,9 @@ def test_a_declared_type_takes_other_spellings(server, saved, kind, content, val
     [
         ("INTEGER", "n,v\n1,1.23457E+11\n", "lost digits"),
         ("INTEGER", "n,v\n1,2.000\n", "--decimal"),
+        ("DOUBLE", "n\tv\n2.000\t1.2\n", "--decimal"),
+        ("TEXT", 'n\tv\n1\t"5 inch\n2\tb\n3\t6"\n', "--quotes no"),
+        ("TEXT", 'n,v\n1,Oslo\n2,"\n3,"\n', "--quotes no"),
         ("DOUBLE", "n\tv\n1\t1.234\n", "--decimal"),
         ("DOUBLE", "n,v\n1,5\nTotal,5\n", "--last-line"),
         ("TEXT", "n,v\n1,a\nn,v\n", "--repeated-header"),
@@ -288,6 +300,18 @@ def test_totals_under_the_exact_fields_are_not_taken_for_data(server, saved):
     server.run("create", "s", "city TEXT, people INTEGER")
     path = saved('city,people\nOslo,700\nBergen,300\nTotal,"1,000"\n')
     assert "line 4 looks like totals" in server.refusal("import", "s", path, "--decimal", "point")
+
+
+@pytest.mark.parametrize("header", ["name,city", '"name","city"'])
+def test_joined_files_of_text_add_no_entry_for_a_header(server, saved, header):
+    server.run("create", "s", "name TEXT, city TEXT")
+    path = saved(f"{header}\nAnn,Oslo\n{header}\nBob,Rome\n")
+    assert "line 3 repeats the header" in server.refusal("import", "s", path)
+
+
+def test_empty_rows_among_text_leave_no_doubt(server, saved):
+    rows = imported(server, saved("name,city\nAnn,Oslo\n\nBob,Rome\nCy,Bern\n"))
+    assert sorted(row["name"] for row in rows) == ["Ann", "Bob", "Cy"]
 
 
 def test_stray_quotes_in_tsv_swallow_no_rows(server, saved):
