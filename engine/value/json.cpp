@@ -91,7 +91,7 @@ Value read_string(std::string_view text, std::string_view name, Type declared) {
 
 Value read_embedded(ondemand::value json, std::string_view name) {
   auto value = from_text(Type::json, trimmed(simdjson::to_json_string(json).value()));
-  if (!value) refuse_json("{} is not valid JSON", quote_name(name));
+  if (!value) refuse_json("{} is not valid JSON, or has over 1,023 levels", quote_name(name));
   return std::move(*value);
 }
 

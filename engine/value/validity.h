@@ -53,7 +53,8 @@ inline const char* flaw_in(ValueView value) {
     return number == 0 || number == 1 ? nullptr : "is neither TRUE nor FALSE";
   return type != Type::json || is_json(value.bytes())
              ? nullptr
-             : "is not valid JSON, or has \\u0000 or a number that needs more than 64 bits";
+             : "is not valid JSON, or has over 1,023 levels, \\u0000 or a number that needs more "
+               "than 64 bits";
 }
 
 }  // namespace tuplegrid::engine

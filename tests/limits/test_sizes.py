@@ -157,6 +157,6 @@ def test_a_regexp_may_have_32_kib(grid):
 def test_json_may_nest_1023_levels(grid):
     documents = grid.create("documents", "doc JSON")
     documents.put({"doc": "[" * 1023 + "1" + "]" * 1023})
-    with refused("invalid_tuple", "JSON"):
+    with refused("invalid_tuple", "1,023 levels"):
         documents.put({"doc": "[" * 1024 + "1" + "]" * 1024})
     assert documents.count("doc -> 0 IS NOT NULL") == 1
