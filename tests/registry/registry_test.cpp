@@ -90,11 +90,13 @@ class Member {
     wait_until([this] { return trouble().empty(); });
   }
 
-  /// Reads at each ring, as a real member does.
+  /// Reads at each ring. Reads may end in any order, and the last to begin has seen every change
+  /// that rang.
   void follow(const std::string& prefix) {
     registry_->watch(prefix, [this, prefix] {
-      registry_->read(prefix, [this](const Registry::Records& records, const Failure& failure) {
-        if (!failure) seen_ = records.size();
+      registry_->read(prefix, [this, ring = ++rings_](const Registry::Records& records,
+                                                      const Failure& failure) {
+        if (!failure && ring == rings_) seen_ = records.size();
       });
     });
   }
@@ -104,6 +106,7 @@ class Member {
   }
 
  private:
+  std::atomic<std::size_t> rings_ = 0;
   std::atomic<std::size_t> seen_ = 0;
   std::unique_ptr<Registry> registry_;
 };
