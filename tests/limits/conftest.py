@@ -12,11 +12,16 @@ SECONDS_OF_CPU = 120
 class CappedServer(Server):
     """The system ends it if it takes too much memory or time, and the test then fails."""
 
-    def __init__(self, *flags, open_files=None, **options):
+    def __init__(self, *flags, open_files=None, has_http=False, has_many_threads=False, **options):
         self.caps = {resource.RLIMIT_DATA: MEMORY_CAP, resource.RLIMIT_CPU: SECONDS_OF_CPU}
         if open_files:
             self.caps[resource.RLIMIT_NOFILE] = open_files
-        super().__init__("--http", "off", *flags, **options)
+        if has_many_threads:
+            # A stack counts in full against the cap on memory, however little of it is used.
+            self.caps[resource.RLIMIT_STACK] = 1 << 20
+        super().__init__("--http", "127.0.0.1:0" if has_http else "off", *flags, **options)
+        if has_http:
+            self.http_address = self.process.output.through("\n").partition("://")[2].strip()
 
     def spawn(self, *args, **options):
         return super().spawn(*args, **options | {"preexec_fn": self.set_caps})
@@ -49,6 +54,11 @@ def serve():
 @pytest.fixture
 def server(serve):
     return serve("--memory", "--threads", "1")
+
+
+@pytest.fixture
+def web(serve):
+    return serve("--memory", "--threads", "1", has_http=True)
 
 
 @pytest.fixture

@@ -1,27 +1,17 @@
 """Connections, subscriptions and file descriptors."""
 
-import contextlib
-import socket
+import os
+import ssl
 import struct
+from pathlib import Path
 
+import pytest
 import tuplegrid
-from program import PATIENCE, wait_until
+from program import wait_until
 from refusal import refused
+from wire import ask, dial, read_to_the_end
 
 NUMBERS = "n INTEGER PRIMARY KEY"
-
-
-def dial(server):
-    host, port = server.address.rsplit(":", 1)
-    return server.enter_context(socket.create_connection((host, int(port)), PATIENCE))
-
-
-def read_to_the_end(connection):
-    received = b""
-    with contextlib.suppress(ConnectionResetError):
-        while more := connection.recv(4096):
-            received += more
-    return received
 
 
 def is_served(server):
@@ -101,3 +91,73 @@ def test_running_out_of_descriptors_stops_only_newcomers(serve, tmp_path):
     server.kill()
     server.start()
     assert server.connect().space("blobs").get(0)["body"][0] == 23
+
+
+def test_a_quarter_of_the_descriptors_may_wait_to_log_in(serve):
+    server = serve("--memory", "--threads", "1", open_files=512)
+    limit = (512 - 256) // 4
+
+    def is_heard(stranger):
+        """It is gone afterwards. Those who came before it have been accepted."""
+        stranger.sendall(struct.pack("<I", 1028))
+        return b"claims" in read_to_the_end(stranger)
+
+    within = [dial(server) for _ in range(limit)]
+    assert all(is_heard(stranger) for stranger in reversed(within))
+    oldest, *others = [dial(server) for _ in range(limit + 1)]
+    assert read_to_the_end(oldest) == b""
+    assert all(is_heard(stranger) for stranger in others)
+
+
+@pytest.mark.parametrize(("within", "beyond"), [(0.1, 0.099), (3600, 3600.001)])
+def test_a_session_timeout_is_from_100_ms_to_an_hour(server, within, beyond):
+    with refused("invalid_argument", "from 100 ms to an hour"):
+        tuplegrid.connect(server.address, session_timeout=beyond)
+    try:
+        tuplegrid.connect(server.address, session_timeout=within).close()
+    except tuplegrid.Error as error:
+        # A busy machine may need more than 100 ms to connect.
+        assert within < 1 and error.code != "invalid_argument"
+
+
+def seconds_until_probes(address):
+    """For each socket that was accepted at this address and has its keepalive timer running."""
+    port = int(address.rpartition(":")[2])
+    rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
+    return [
+        int(timer[3:], 16) / os.sysconf("SC_CLK_TCK")
+        for _, local, _, state, _, timer, *_ in rows
+        if local == f"0100007F:{port:04X}" and state == "01" and timer.startswith("02:")
+    ]
+
+
+def test_a_quiet_connection_is_probed_within_a_minute(web):
+    web.connect()
+    assert ask(web, "GET", "/v1/spaces")[0] == 200
+    wait_until(lambda: 0 < max(seconds_until_probes(web.address), default=0) <= 60)
+    wait_until(lambda: 0 < max(seconds_until_probes(web.http_address), default=0) <= 20)
+
+
+def test_a_tls_handshake_may_take_16_kib(serve, tmp_path):
+    security = tuplegrid.SecurityFolder(tmp_path / "security")
+    security.certify(["127.0.0.1"])
+    security.set_user(tuplegrid.User("root", [tuplegrid.Grant("admin", "*")]))
+    server = serve("--memory", "--threads", "1", "--security", str(security.path), has_http=True)
+
+    def send(address, padding_kib, message):
+        tls = ssl.create_default_context(cafile=security.authority_file)
+        # The rest of a handshake takes under 2 KiB.
+        tls.set_alpn_protocols(["http/1.1", *["x" * 127] * 8 * padding_kib])
+        try:
+            with tls.wrap_socket(dial(server, address), server_hostname="127.0.0.1") as connection:
+                connection.sendall(message)
+                return connection.recv(4096)
+        except ssl.SSLError, ConnectionError:
+            return b""
+
+    frame, probe = struct.pack("<I", 1028), b"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n"
+    assert b"claims" not in send(server.address, 16, frame)
+    server.process.errors.through("sent too much before it logged in")
+    assert b"claims" in send(server.address, 14, frame)
+    assert send(server.http_address, 16, probe) == b""
+    assert send(server.http_address, 14, probe).startswith(b"HTTP/1.1 200")

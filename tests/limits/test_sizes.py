@@ -1,6 +1,7 @@
 """Each limit on what is stored or asked, just below and just above."""
 
 import pytest
+from program import PATIENCE
 from refusal import refused
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -160,3 +161,50 @@ def test_json_may_nest_1023_levels(grid):
     with refused("invalid_tuple", "1,023 levels"):
         documents.put({"doc": "[" * 1024 + "1" + "]" * 1024})
     assert documents.count("doc -> 0 IS NOT NULL") == 1
+
+
+def test_an_order_may_have_1_mib_of_text(grid):
+    numbers = grid.create("numbers", "x INTEGER")
+    numbers.put({"x": 1})
+    for reader in numbers.query, numbers.take_browser:
+        assert reader(order_by="x".ljust(MIB)).next()["x"] == 1
+        with refused("too_large", "limit of 1 MiB"):
+            reader(order_by="x".ljust(MIB + 1))
+
+
+def test_a_reason_is_cut_at_8_kib(grid):
+    jobs = grid.create("jobs", "n INTEGER PRIMARY KEY", max_deliveries=1, dead_letter="dead")
+    for size in 8 * KIB, 8 * KIB + 1:
+        jobs.put({"n": size})
+        jobs.lock_browser().next().fail("x" * size)
+        assert grid.space("dead").take_any(timeout=PATIENCE)["_reason"] == "x" * 8 * KIB
+
+
+def test_trim_may_remove_64_characters(grid):
+    texts = grid.create("texts", "body TEXT")
+    texts.put({"body": "éaé"})
+    assert texts.count("TRIM(? FROM body) = 'a'", "é" * 64) == 1
+    with refused("filter_failed", "at most 64 characters"):
+        texts.count("TRIM(? FROM body) = 'a'", "é" * 65)
+
+
+def test_a_computed_regexp_may_have_32_kib(grid):
+    texts = grid.create("texts", "id INTEGER PRIMARY KEY, body TEXT")
+    texts.put({"id": 1, "body": "a" * 32 * KIB})
+    assert texts.count("'b' REGEXP body") == 0
+    texts.put({"id": 1, "body": "a" * (32 * KIB + 1)})
+    with refused("filter_failed", "limit of 32768"):
+        texts.count("'b' REGEXP body")
+
+
+def test_a_filter_may_take_its_steps_on_an_entry(grid):
+    def lengths(count):
+        return " + ".join(["CHAR_LENGTH(body)"] * count) + " > 0"
+
+    texts = grid.create("texts", "body TEXT")
+    texts.put({"body": "a" * MIB})
+    # Each term takes a step a byte, and an eighth to read the field.
+    most = int((64_000_000 + 16 * MIB) / (MIB * 9 / 8))
+    assert texts.count(lengths(most)) == 1
+    with refused("filter_failed", "too costly"):
+        texts.count(lengths(most + 1))
