@@ -7,6 +7,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "cli/csv_dialect.h"
@@ -24,7 +25,9 @@ constexpr std::size_t sampled_bytes_a_cell = 500;
 
 struct Row {
   std::uint64_t line = 0;
-  std::vector<std::string> cells;
+  /// A quoted cell can span lines.
+  std::uint64_t last_line = line;
+  std::vector<std::string> cells{};
 
   std::size_t filled() const {
     return cells.size() - static_cast<std::size_t>(std::ranges::count(cells, ""));
@@ -76,6 +79,7 @@ Sample take_sample(Source& source, char delimiter, const FileOptions& options) {
       if (rows.line() < first_line || is_excel_hint) continue;
       Row& row = sample.rows.emplace_back(rows.line());
       for (const Cell& cell : cells) {
+        row.last_line += std::ranges::count(cell.text, cell.text.contains('\n') ? '\n' : '\r');
         row.cells.emplace_back(without_guard(cell.text).substr(0, sampled_bytes_a_cell));
       }
       if (sample.rows.size() == sampled_rows) break;
@@ -107,7 +111,7 @@ bool looks_like_data(const Row& row) {
 
 bool has_values(const Row& row) { return std::ranges::any_of(row.cells, is_value); }
 
-bool follows_gap(const Row& above, const Row& row) { return above.line + 1 < row.line; }
+bool follows_gap(const Row& above, const Row& row) { return above.last_line + 1 < row.line; }
 
 [[noreturn]] void refuse_either_header(const Row& one, const Row& other) {
   fail("line {} may be the header, and so may line {}. Give its line with --header-line", one.line,
@@ -157,17 +161,43 @@ const Row& guess_header(const Sample& sample) {
   return first;
 }
 
-// A title can be as wide as the table. Then the first empty row is all that shows where it ends.
+bool is_missing(const std::string& cell, const FileOptions& options) {
+  return cell.empty() || means_missing(cell) || std::ranges::contains(options.null_words, cell);
+}
+
+bool starts_small(const Row& row) {
+  return std::ranges::all_of(row.cells, [](const std::string& cell) {
+    return !cell.empty() && absl::ascii_islower(cell[0]);
+  });
+}
+
+// A title can be as wide as the table. Then an empty row is all that shows where it ends, and among
+// the first few rows that looks just like an empty row within the table.
 void refuse_wide_title(const Sample& sample, const Row& header, const FileOptions& options) {
+  constexpr std::size_t most_title_rows = 10;
+  constexpr std::size_t most_title_cells = 3;
   const std::span rows(sample.rows);
-  const auto last_above = std::ranges::adjacent_find(rows, follows_gap);
-  if (options.first_line || &header != rows.data() || rows.end() - last_above < 3) return;
-  const Row& rival = last_above[1];
-  const Row& below = last_above[2];
-  if (rival.filled() < sample.width || std::any_of(rows.begin(), last_above + 2, has_values))
-    return;
-  if (has_values(below) || (last_above == rows.begin() && !follows_gap(rival, below))) {
-    refuse_either_header(header, rival);
+  if (options.first_line || &header != rows.data()) return;
+  const bool is_double_spaced =
+      std::ranges::adjacent_find(rows, std::not_fn(follows_gap)) == rows.end();
+  const bool stands_out =
+      starts_small(header) && std::ranges::none_of(rows.subspan(1), starts_small);
+  const bool may_be_title = sample.width <= most_title_cells && !stands_out;
+  const auto is_no_name = [&](const std::string& cell) {
+    return is_value(cell) || (!cell.empty() && is_missing(cell, options));
+  };
+  for (std::size_t at = 1; at + 1 < rows.size(); ++at) {
+    const Row& rival = rows[at];
+    if (!follows_gap(rows[at - 1], rival) || rival.filled() < sample.width ||
+        std::ranges::any_of(rival.cells, is_no_name)) {
+      continue;
+    }
+    const bool has_values_above = std::ranges::any_of(rows.first(at), has_values);
+    const bool is_early = at <= most_title_rows && !is_double_spaced;
+    if ((has_values(rows[at + 1]) && !has_values_above) ||
+        (is_early && (at == 1 || may_be_title || has_values_above))) {
+      refuse_either_header(header, rival);
+    }
   }
 }
 
@@ -178,18 +208,15 @@ void refuse_second_header(const Sample& sample, const Row& header, const FileOpt
   if (options.first_line || options.all_text || sample.width == 1 || rows.size() < 3) return;
   const Row& next = rows[0];
   if (has_values(next)) return;
-  const auto is_missing = [&](const std::string& cell) {
-    return cell.empty() || means_missing(cell) || std::ranges::contains(options.null_words, cell);
-  };
   for (std::size_t at = 0; at < next.cells.size(); ++at) {
     const std::string& cell = next.cells[at];
     const auto has_value = [&](const Row& row) {
       return at < row.cells.size() && is_value(row.cells[at]);
     };
     const auto has_word = [&](const Row& row) {
-      return at < row.cells.size() && !is_missing(row.cells[at]) && !has_value(row);
+      return at < row.cells.size() && !is_missing(row.cells[at], options) && !has_value(row);
     };
-    if (is_missing(cell) || absl::ascii_isdigit(cell.back()) ||
+    if (is_missing(cell, options) || absl::ascii_isdigit(cell.back()) ||
         std::ranges::count_if(rows, has_value) < 2 ||
         std::ranges::any_of(rows.subspan(1), has_word)) {
       continue;

@@ -141,6 +141,10 @@ def test_a_column_gets_the_type_that_loses_nothing(server, saved, cells, kind, v
         ("Names\nn,v\na,b\n", "line 1", "--header-line 2", "b"),
         ("Names, January\n\nn,v\na,b\n", "line 3", "--header-line 3", "b"),
         ("By,Ann\nRegion,North\n\nn,v\na,1\n", "line 4", "--header-line 4", 1),
+        ("By,Ann\nRegion,North\n\nn,v\na,b\n", "line 4", "--header-line 4", "b"),
+        ("By,Ann\nYear,2024\n\nn,v\na,1\n", "line 4", "--header-line 4", 1),
+        ("By,Ann\n\nRegion,North\n\nn,v\na,b\n", "line 1", "--header-line 5", "b"),
+        ("n,v\na,b\n\nc,b\nd,b\n", "line 4", "--header-line 1 --last-line 2", "b"),
         ("v,n,\n,,\na,b,c\n", "line 3", "--header-line 1", "a"),
         ("n,v\n,kg\na,5\nb,\nc,6\n", "line 2, column 2", "--first-line 5", 6),
         ("n,v\na,5\nTotal,5\n,\nSource: ledger,\n", "line 3", "--last-line 2", 5),
@@ -309,9 +313,17 @@ def test_joined_files_of_text_add_no_entry_for_a_header(server, saved, header):
     assert "line 3 repeats the header" in server.refusal("import", "s", path)
 
 
-def test_empty_rows_among_text_leave_no_doubt(server, saved):
-    rows = imported(server, saved("name,city\nAnn,Oslo\n\nBob,Rome\nCy,Bern\n"))
-    assert sorted(row["name"] for row in rows) == ["Ann", "Bob", "Cy"]
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,city\nAnn,Oslo\n\nBob,Rome\nCy,Bern\n",
+        "name,City\n\nAnn,Oslo\n\nBob,Rome\n\nCy,Bern\n",
+        "name,A,B,C\nAnn,x,x,x\n\nBob,x,x,x\nCy,x,x,x\n",
+        'name,Street\nAnn,"High\nStreet"\nBob,Low\nCy,Mid\n',
+    ],
+)
+def test_empty_rows_among_text_leave_no_doubt(server, saved, content):
+    assert sorted(row["name"] for row in imported(server, saved(content))) == ["Ann", "Bob", "Cy"]
 
 
 def test_stray_quotes_in_tsv_swallow_no_rows(server, saved):
