@@ -6,6 +6,15 @@
 
 namespace tuplegrid {
 namespace net {
+namespace {
+
+/// Asking again would get the same answer.
+bool is_refusal(ErrorCode code) {
+  return code == ErrorCode::too_large || code == ErrorCode::unauthenticated ||
+         code == ErrorCode::denied;
+}
+
+}  // namespace
 
 GridStatus status_of(Client& client) {
   return decode_status(client.call(0, {.verb = Verb::status}).body.view());
@@ -21,7 +30,11 @@ std::future<void> MemberWatch::open() {
   client_->link().start(0, {.verb = Verb::watch_members, .handle = handle_, .timeout = forever},
                         [&thread = client_->callbacks(), weak = weak_from_this(),
                          opened = std::move(opened)](const Reply& reply) mutable {
-                          if (opened) std::exchange(opened, nullptr)->set_value();
+                          if (const auto first = std::exchange(opened, nullptr)) {
+                            is_refusal(reply.error)
+                                ? first->set_exception(std::make_exception_ptr(reply.to_error()))
+                                : first->set_value();
+                          }
                           const auto answer = std::make_shared<Answer>();
                           answer->add(reply);
                           thread.post([weak, answer, is_last = reply.last] {
@@ -42,6 +55,7 @@ void MemberWatch::receive(const Answer& answer, bool is_last) {
   try {
     for (engine::Reader reader(answer.body.view()); !reader.empty();)
       take({reader.get<MemberEventKind>(), read_member(reader)});
+    if (answer.error && is_refusal(answer.error->code())) throw Error(*answer.error);
   } catch (const std::exception& error) {
     write_log(client_->options().log, fmt::format("a member listener has ended: {}", error.what()));
     close();
@@ -82,8 +96,11 @@ MemberListener Grid::listen_to_members(std::function<void(const MemberEvent&)> c
   if (!callback) throw Error(ErrorCode::invalid_argument, "a listener needs a callback");
   auto watch = std::make_shared<net::MemberWatch>(client_, std::move(callback));
   // Whoever joins after this call comes as a join, unless the grid is out of reach meanwhile.
-  watch->open().wait_for(client_->options().session_timeout);
-  return MemberListener(std::move(watch));
+  std::future<void> opening = watch->open();
+  MemberListener listener(std::move(watch));
+  if (opening.wait_for(client_->options().session_timeout) == std::future_status::ready)
+    opening.get();
+  return listener;
 }
 
 void Grid::set_backups(std::string_view group, unsigned backups) const {

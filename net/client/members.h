@@ -17,7 +17,7 @@ class MemberWatch : public std::enable_shared_from_this<MemberWatch> {
   MemberWatch(std::shared_ptr<Client> client, std::function<void(const MemberEvent&)> callback)
       : client_(std::move(client)), callback_(std::move(callback)) {}
 
-  /// The result is ready once a shard has answered.
+  /// The result is ready once a shard has answered, and holds its refusal if there is one.
   std::future<void> open();
   void close();
 

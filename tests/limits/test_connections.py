@@ -161,3 +161,11 @@ def test_a_tls_handshake_may_take_16_kib(serve, tmp_path):
     assert b"claims" in send(server.address, 14, frame)
     assert send(server.http_address, 16, probe) == b""
     assert send(server.http_address, 14, probe).startswith(b"HTTP/1.1 200")
+
+
+def test_a_session_may_have_1000_member_listeners(grid):
+    listeners = [grid.listen_to_members(lambda _: None) for _ in range(1000)]
+    with refused("too_large", "limit of 1000 member listeners"):
+        grid.listen_to_members(lambda _: None)
+    listeners[0].close()
+    grid.listen_to_members(lambda _: None)
