@@ -7,6 +7,8 @@
 namespace tuplegrid::cli {
 namespace {
 
+constexpr std::size_t long_line_bytes = std::size_t{8} << 20;
+
 // A search for one byte is many times quicker than one for either of two. It goes by stretches,
 // since it would otherwise cross all of a text with only CRs for each line.
 std::size_t find_line_end(std::string_view text) {
@@ -52,6 +54,9 @@ std::string_view Lines::cut() {
     if (joined_.size() + part.size() > longest_) {
       throw Flaw("line {} is longer than any tuple", number_ + 1);
     }
+    // Pages that are never written cost nothing, and doubling would copy a long line again and
+    // again.
+    if (joined_.size() > long_line_bytes) joined_.reserve(longest_);
     joined_ += part;
     if (is_whole) break;
   }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -93,9 +94,13 @@ class Buffer {
  private:
   static constexpr std::size_t kept_bytes = std::size_t{2} << 20;
 
+  struct Free {
+    void operator()(char* bytes) const { std::free(bytes); }
+  };
+
   void grow(std::size_t capacity);
 
-  std::unique_ptr<char[]> data_;
+  std::unique_ptr<char, Free> data_;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };
