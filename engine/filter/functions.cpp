@@ -32,18 +32,38 @@ std::int64_t count_in(ValueView number) {
   return static_cast<std::int64_t>(std::clamp(number.as<double>(), -0x1p53, 0x1p53));
 }
 
+constexpr std::uint64_t low_bits = 0x0101'0101'0101'0101;
+constexpr std::uint64_t high_bits = low_bits << 7;
+
+// Eight characters at once. A byte's sum reaches its high bit if the byte is that letter or beyond.
+template <bool to_upper>
+std::uint64_t change_ascii_case(std::uint64_t word) {
+  constexpr std::uint64_t first = to_upper ? 'a' : 'A';
+  const auto from = [&](std::uint64_t letter) { return word + low_bits * (0x80 - letter); };
+  return word ^ (from(first) & ~from(first + 26) & high_bits) >> 2;
+}
+
 template <bool to_upper>
 Value change_case(const Call& call) {
   constexpr std::size_t steps_a_look_up = 16;
+  std::string_view text = call.arguments[0].bytes();
   std::string changed;
-  for (std::string_view text = call.arguments[0].bytes(); !text.empty();) {
+  changed.reserve(text.size());
+  while (!text.empty()) {
+    if (std::uint64_t word = text.size() >= 8 ? load<std::uint64_t>(text.data()) : high_bits;
+        (word & high_bits) == 0) {
+      word = change_ascii_case<to_upper>(word);
+      changed.append(reinterpret_cast<const char*>(&word), sizeof word);
+      text.remove_prefix(sizeof word);
+      continue;
+    }
     const char first = text.front();
     utf8proc_int32_t code = 0;
     const auto* const bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
     const auto size = (first & 0x80) == 0 ? 1 : utf8proc_iterate(bytes, std::ssize(text), &code);
     if (size <= 1) {
-      const bool changes = to_upper ? first >= 'a' && first <= 'z' : first >= 'A' && first <= 'Z';
-      changed += changes ? static_cast<char>(first ^ 0x20) : first;
+      changed +=
+          (first & 0x80) == 0 ? static_cast<char>(change_ascii_case<to_upper>(first)) : first;
     } else if (to_upper && code == U'ß') {
       changed += "SS";
     } else {

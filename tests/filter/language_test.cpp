@@ -84,6 +84,8 @@ TEST_F(Language, KeepsEveryDigitInModAndRound) {
 TEST_F(Language, HasTheStandardTextFunctions) {
   expect_true({"UPPER(name) = 'ÉMILE ZOLA'",
                "LOWER(name) = 'émile zola'",
+               "UPPER('@AZ[`az{ 0189~mé@AZ[`az{') = '@AZ[`AZ{ 0189~MÉ@AZ[`AZ{'",
+               "LOWER('@AZ[`az{ 0189~MÉ@AZ[`az{') = '@az[`az{ 0189~mé@az[`az{'",
                "UPPER('straße ǆ') = 'STRASSE Ǆ'",
                "CHAR_LENGTH(name) = 10",
                "CHARACTER_LENGTH('') = 0",
