@@ -6,6 +6,7 @@
 
 #include "engine/filter/characters.h"
 #include "engine/filter/database.h"
+#include "engine/filter/repeats.h"
 #include "tuplegrid/error.h"
 
 namespace tuplegrid::engine {
@@ -27,7 +28,10 @@ Positions without(Positions positions, Positions unwanted) {
 Positions keep_in_sqlite(const Check::InSqlite& step, const Row* rows, Positions positions,
                          Allowance& allowance) {
   try {
-    return keep_matching(step.condition, rows, positions, allowance);
+    std::optional<Repeats> repeats;
+    if (step.sole_column) repeats = Repeats::find(*step.sole_column, rows, positions);
+    if (!repeats) return keep_matching(step.condition, rows, positions, allowance);
+    return repeats->keep_like(keep_matching(step.condition, rows, repeats->firsts(), allowance));
   } catch (const Error& error) {
     throw Error(error.code(),
                 fmt::format("the filter failed on an entry: {}", printable(error.what())));

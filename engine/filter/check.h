@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Check {
   };
   struct InSqlite {
     Expression condition;
+    /// Set if the condition reads no other column.
+    std::optional<Column> sole_column;
   };
   struct AllOf {
     std::vector<Check> checks;

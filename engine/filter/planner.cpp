@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "engine/filter/box_algebra.h"
+#include "engine/filter/repeats.h"
 
 namespace tuplegrid::engine {
 namespace {
@@ -16,20 +17,26 @@ constexpr std::size_t max_product_boxes = 64;
 
 bool are_exact(const std::vector<Box>& boxes) { return std::ranges::all_of(boxes, &Box::exact); }
 
+bool has_check(const Plan& plan) { return plan.check.has_value(); }
+
 void append(std::vector<Box>& boxes, std::vector<Box> more) {
   std::ranges::move(more, std::back_inserter(boxes));
 }
 
-// Short conditions run faster as one statement. Long ones would reach SQLite's limits.
-bool absorb(Check& check, std::string_view word, Check& next) {
+// Short conditions run faster as one statement. Long ones would reach SQLite's limits. Among a few,
+// one that reads a sole column stays apart, so that a scan can pass over that column's repeats.
+bool absorb(Check& check, std::string_view word, Check& next, bool is_among_few) {
   constexpr std::size_t longest_sql = 200;
   auto* const first = std::get_if<Check::InSqlite>(&check.step);
   auto* const second = std::get_if<Check::InSqlite>(&next.step);
   if (first == nullptr || second == nullptr) return false;
+  const bool read_alike = first->sole_column == second->sole_column;
+  if (is_among_few && !read_alike) return false;
   Expression& both = first->condition;
   if (both.sql.size() + second->condition.sql.size() > longest_sql) return false;
   both.sql = fmt::format("({} {} {})", both.sql, word, second->condition.sql);
   std::ranges::move(second->condition.arguments, std::back_inserter(both.arguments));
+  if (!read_alike) first->sole_column.reset();
   return true;
 }
 
@@ -38,15 +45,15 @@ bool absorb(Check& check, std::string_view word, Check& next) {
 template <class Junction>
 Check joined(std::vector<Check> checks, std::vector<Plan>& parts) {
   const std::string_view word = std::same_as<Junction, Check::AllOf> ? "AND" : "OR";
+  const bool are_few = std::ranges::count_if(parts, has_check) <= 4;
   for (Plan& part : parts) {
-    if (!part.check || (!checks.empty() && absorb(checks.back(), word, *part.check))) continue;
+    if (!part.check || (!checks.empty() && absorb(checks.back(), word, *part.check, are_few)))
+      continue;
     checks.push_back(std::move(*part.check));
   }
   if (checks.size() == 1) return std::move(checks.front());
   return {Junction{std::move(checks)}};
 }
-
-bool has_check(const Plan& plan) { return plan.check.has_value(); }
 
 }  // namespace
 
@@ -172,7 +179,9 @@ Plan Planner::plan_leaf(Phrase condition) {
     if (are_exact(plan.boxes)) return plan;
     if (std::exchange(may_be_equation_, false) && open_ors_ == 0)
       equation_ = Equation::of(condition);
-    plan.check = Check{Check::InSqlite{flattened(std::move(condition)).expression}};
+    Expression expression = flattened(std::move(condition)).expression;
+    const std::optional<Column> column = sole_column_of(expression);
+    plan.check = Check{Check::InSqlite{std::move(expression), column}};
     return plan;
   } catch (const Error& error) {
     tokens_.refuse(source, error.what());

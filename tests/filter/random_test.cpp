@@ -202,7 +202,8 @@ TEST_P(RandomFilters, MatchWhatPlainSqliteMatches) {
   Generator random(GetParam());
   Sample sample(fields);
   PlainSqlite sqlite;
-  for (int row = 0; row < 80; ++row) add_row(random, sample, sqlite);
+  // Enough for a scan to look for repeated values.
+  for (int row = 0; row < 140; ++row) add_row(random, sample, sqlite);
   for (int round = 0; round < 1500 && !HasFailure(); ++round) {
     const std::string condition = random.condition(round % 7);
     const std::string filter = with_marks_as(condition, "TIMESTAMP ");

@@ -1,0 +1,73 @@
+#include "engine/filter/repeats.h"
+
+#include <array>
+#include <charconv>
+#include <set>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace tuplegrid::engine {
+namespace {
+
+constexpr std::size_t trial_rows = 128;
+constexpr std::size_t most_firsts_in_trial = 100;
+constexpr std::size_t longest_compared = 64;
+
+void add_columns(const Expression& expression, std::set<Column>& columns) {
+  const std::string& sql = expression.sql;
+  for (std::size_t at = 0; (at = sql.find('c', at)) != std::string::npos; ++at) {
+    Column column = 0;
+    if (std::from_chars(&sql[at + 1], sql.data() + sql.size(), column).ec == std::errc())
+      columns.insert(column);
+  }
+  for (const Argument& argument : expression.arguments) {
+    if (const auto* part = std::get_if<std::shared_ptr<Expression>>(&argument))
+      add_columns(**part, columns);
+  }
+}
+
+}  // namespace
+
+std::optional<Column> sole_column_of(const Expression& expression) {
+  std::set<Column> columns;
+  add_columns(expression, columns);
+  return columns.size() == 1 ? std::optional(*columns.begin()) : std::nullopt;
+}
+
+std::optional<Repeats> Repeats::find(Column column, const Row* rows, Positions positions) {
+  if (positions.size() < trial_rows) return std::nullopt;
+  // Two values that share a slot only make each other be judged again.
+  struct Slot {
+    std::string_view value;
+    std::uint32_t first = UINT32_MAX;
+  };
+  std::array<Slot, 1024> slots;
+  Repeats repeats(positions);
+  for (std::size_t at = 0; at < positions.size(); ++at) {
+    if (at == trial_rows && repeats.firsts_.size() > most_firsts_in_trial) return std::nullopt;
+    prefetch_ahead(rows, &positions[at], positions.data() + positions.size());
+    const std::string_view value = rows[positions[at]].raw(column);
+    const bool is_long = value.size() > longest_compared;
+    Slot& slot = slots[is_long ? 0 : XXH3_64bits(value.data(), value.size()) % slots.size()];
+    if (is_long || slot.first == UINT32_MAX || slot.value != value) {
+      slot = {value, positions[at]};
+      repeats.firsts_.push_back(positions[at]);
+    }
+    repeats.first_of_[at] = slot.first;
+  }
+  return repeats;
+}
+
+Positions Repeats::keep_like(Positions passed) {
+  std::vector<std::uint8_t> has_passed(positions_.back() + 1);
+  for (const std::uint32_t position : passed) has_passed[position] = 1;
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < positions_.size(); ++at) {
+    positions_[kept] = positions_[at];
+    kept += has_passed[first_of_[at]];
+  }
+  return positions_.first(kept);
+}
+
+}  // namespace tuplegrid::engine
