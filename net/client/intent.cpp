@@ -26,11 +26,13 @@ Terms terms_of(const Intent& intent) {
 std::string storable(std::string_view reason) {
   constexpr std::size_t most_bytes = 8192;
   std::string text;
-  while (!reason.empty() && text.size() < most_bytes) {
+  while (!reason.empty()) {
     utf8proc_int32_t ignored = 0;
     const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(reason.data()),
                                        std::ssize(reason), &ignored);
-    text += size > 0 ? reason.substr(0, size) : "\uFFFD";
+    const std::string_view character = size > 0 ? reason.substr(0, size) : "\uFFFD";
+    if (text.size() + character.size() > most_bytes) break;
+    text += character;
     reason.remove_prefix(size > 0 ? size : 1);
   }
   return text;

@@ -26,7 +26,7 @@ struct Services {
   Traffic traffic{};
   /// Waits have threads of their own, so that they never hold up the put that would end them.
   Workers workers{16, Workers::Excess::waits};
-  Workers waiters{1000, Workers::Excess::is_refused};
+  Workers waiters{std::min<std::size_t>(1000, affordable_threads()), Workers::Excess::is_refused};
   Streams streams{transport, workers, traffic};
   Readiness readiness{server, sessions.unrestricted()->grid, transport, workers};
 };

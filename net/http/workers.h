@@ -1,5 +1,9 @@
 #pragma once
 
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -11,6 +15,21 @@
 #include "net/http/refusal.h"
 
 namespace tuplegrid::http {
+
+/// How many threads' stacks fit in half of the process's limit on memory, against which they count
+/// in full. Were they to take it all, the next allocation would end the server.
+inline std::size_t affordable_threads() {
+  rlimit data{};
+  rlimit addresses{};
+  getrlimit(RLIMIT_DATA, &data);
+  getrlimit(RLIMIT_AS, &addresses);
+  pthread_attr_t defaults{};
+  std::size_t stack_bytes = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &stack_bytes);
+  pthread_attr_destroy(&defaults);
+  return std::min(data.rlim_cur, addresses.rlim_cur) / 2 / stack_bytes;
+}
 
 /// Threads for calls that block. They start as they are needed, up to a limit.
 class Workers {

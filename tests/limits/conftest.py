@@ -12,13 +12,13 @@ SECONDS_OF_CPU = 120
 class CappedServer(Server):
     """The system ends it if it takes too much memory or time, and the test then fails."""
 
-    def __init__(self, *flags, open_files=None, has_http=False, has_many_threads=False, **options):
+    def __init__(self, *flags, open_files=None, has_http=False, stack_mib=None, **options):
         self.caps = {resource.RLIMIT_DATA: MEMORY_CAP, resource.RLIMIT_CPU: SECONDS_OF_CPU}
         if open_files:
             self.caps[resource.RLIMIT_NOFILE] = open_files
-        if has_many_threads:
+        if stack_mib:
             # A stack counts in full against the cap on memory, however little of it is used.
-            self.caps[resource.RLIMIT_STACK] = 1 << 20
+            self.caps[resource.RLIMIT_STACK] = stack_mib << 20
         super().__init__("--http", "127.0.0.1:0" if has_http else "off", *flags, **options)
         if has_http:
             self.http_address = self.process.output.through("\n").partition("://")[2].strip()

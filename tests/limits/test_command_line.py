@@ -4,7 +4,7 @@ from program import PATIENCE
 
 
 def test_work_may_run_1024_jobs(serve):
-    server = serve("--memory", "--threads", "1", has_many_threads=True)
+    server = serve("--memory", "--threads", "1", stack_mib=1)
     server.fill_numbers(1)
     assert "from 1 to 1024" in server.refusal("work", "numbers", "--jobs", "1025", "--", "true")
     words = "work", "numbers", "--until-empty", "--jobs", "1024", "--", "true"

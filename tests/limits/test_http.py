@@ -83,18 +83,19 @@ def many_descriptors():
     resource.setrlimit(resource.RLIMIT_NOFILE, before)
 
 
-def test_1000_requests_may_wait(many_descriptors, serve):
-    options = {"has_http": True, "has_many_threads": True, "open_files": many_descriptors}
+@pytest.mark.parametrize(("stack_mib", "limit"), [(1, 1000), (8, 128)])
+def test_1000_requests_may_wait_if_their_stacks_fit(many_descriptors, serve, stack_mib, limit):
+    options = {"has_http": True, "stack_mib": stack_mib, "open_files": many_descriptors}
     web = serve("--memory", "--threads", "1", **options)
     assert ask(web, "POST", "/v1/spaces", {"name": "notes", "fields": "id INTEGER"})[0] == 200
     take = request("POST", f"{NOTES}/take", {"timeout_ms": 3_600_000})
     takers, answered = {}, select.poll()
-    for _ in range(1001):
+    for _ in range(limit + 1):
         taker = send_http(web, take)
         takers[taker.fileno()] = taker
         answered.register(taker, select.POLLIN)
     ((last, _),) = answered.poll(PATIENCE * 1000)
     status, text = answer_of(takers.pop(last))
-    assert (status, "1000 requests that wait" in text) == (503, True)
-    assert ask(web, "POST", f"{NOTES}/entries", [{}] * 1000)[0] == 200
+    assert (status, f"{limit} requests that wait" in text) == (503, True)
+    assert ask(web, "POST", f"{NOTES}/entries", [{}] * limit)[0] == 200
     assert {answer_of(taker)[0] for taker in takers.values()} == {200}

@@ -16,7 +16,7 @@ def member():
 
 
 def test_a_member_may_have_256_shards(serve):
-    server = serve("--memory", "--threads", "256", has_many_threads=True)
+    server = serve("--memory", "--threads", "256", stack_mib=1)
     assert "1 to 256" in server.refusal(
         "serve", "--memory", "--listen", "127.0.0.1:0", "--http", "off", "--threads", "257"
     )

@@ -174,10 +174,10 @@ def test_an_order_may_have_1_mib_of_text(grid):
 
 def test_a_reason_is_cut_at_8_kib(grid):
     jobs = grid.create("jobs", "n INTEGER PRIMARY KEY", max_deliveries=1, dead_letter="dead")
-    for size in 8 * KIB, 8 * KIB + 1:
-        jobs.put({"n": size})
-        jobs.lock_browser().next().fail("x" * size)
-        assert grid.space("dead").take_any(timeout=PATIENCE)["_reason"] == "x" * 8 * KIB
+    for kept, rest in (8 * KIB, ""), (8 * KIB, "x"), (8 * KIB - 1, "é"):
+        jobs.put({"n": 1})
+        jobs.lock_browser().next().fail("x" * kept + rest)
+        assert grid.space("dead").take_any(timeout=PATIENCE)["_reason"] == "x" * kept
 
 
 def test_trim_may_remove_64_characters(grid):
