@@ -61,9 +61,9 @@ using Positions = std::span<std::uint32_t>;
 
 /// Starts to load the row that a scan at `at` will reach a little later. It is inlined by force,
 /// since GCC takes a function that only prefetches for one without effect, and drops its calls.
+template <std::ptrdiff_t distance = 16>
 [[gnu::always_inline]] inline void prefetch_ahead(const Row* rows, const std::uint32_t* at,
                                                   const std::uint32_t* end) {
-  constexpr std::ptrdiff_t distance = 16;
   if (end - at <= distance) return;
   // Rows are not aligned, so even a short one often lies in two cache lines.
   const char* const row = rows[at[distance]].data();
