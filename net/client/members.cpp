@@ -8,7 +8,7 @@ namespace tuplegrid {
 namespace net {
 namespace {
 
-/// Asking again would get the same answer.
+/// As the first reply to an opening, these would come again. Later they may be a change of rights.
 bool is_refusal(ErrorCode code) {
   return code == ErrorCode::too_large || code == ErrorCode::unauthenticated ||
          code == ErrorCode::denied;
@@ -30,15 +30,17 @@ std::future<void> MemberWatch::open() {
   client_->link().start(0, {.verb = Verb::watch_members, .handle = handle_, .timeout = forever},
                         [&thread = client_->callbacks(), weak = weak_from_this(),
                          opened = std::move(opened)](const Reply& reply) mutable {
+                          const bool is_refused = opened && is_refusal(reply.error);
                           if (const auto first = std::exchange(opened, nullptr)) {
-                            is_refusal(reply.error)
+                            is_refused
                                 ? first->set_exception(std::make_exception_ptr(reply.to_error()))
                                 : first->set_value();
                           }
                           const auto answer = std::make_shared<Answer>();
                           answer->add(reply);
-                          thread.post([weak, answer, is_last = reply.last] {
-                            if (const auto self = weak.lock()) self->receive(*answer, is_last);
+                          thread.post([weak, answer, is_last = reply.last, is_refused] {
+                            if (const auto self = weak.lock())
+                              self->receive(*answer, is_last, is_refused);
                           });
                         });
   return opening;
@@ -50,12 +52,12 @@ void MemberWatch::close() {
     client_->link().start(0, {.verb = Verb::unwatch_members, .handle = handle_}, nullptr);
 }
 
-void MemberWatch::receive(const Answer& answer, bool is_last) {
+void MemberWatch::receive(const Answer& answer, bool is_last, bool is_refused) {
   const std::lock_guard lock(mutex_);
   try {
     for (engine::Reader reader(answer.body.view()); !reader.empty();)
       take({reader.get<MemberEventKind>(), read_member(reader)});
-    if (answer.error && is_refusal(answer.error->code())) throw Error(*answer.error);
+    if (is_refused && answer.error) throw Error(*answer.error);
   } catch (const std::exception& error) {
     write_log(client_->options().log, fmt::format("a member listener has ended: {}", error.what()));
     close();

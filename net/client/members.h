@@ -22,7 +22,7 @@ class MemberWatch : public std::enable_shared_from_this<MemberWatch> {
   void close();
 
  private:
-  void receive(const Answer& answer, bool is_last);
+  void receive(const Answer& answer, bool is_last, bool is_refused);
   void take(MemberEvent event);
   void tell(const MemberEvent& event);
 

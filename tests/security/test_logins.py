@@ -186,6 +186,15 @@ def test_new_rights_hold_with_the_old_secret(root):
     ann.ok("DELETE", JOBS)
 
 
+def test_a_member_listener_goes_on_under_new_rights(root):
+    ann, events = root.as_user("ann"), []
+    with ann.grid().listen_to_members(events.append):
+        root.security.set_grants(User("ann", grants(admin="*")))
+        wait_for_status(ann, 200, "/metrics")
+        newcomer = root.grid().session_id
+        wait_for(lambda: any(e.kind == "join" and e.member.id == newcomer for e in events))
+
+
 def log_in(user):
     cookie = user.send("POST", "/v1/login").getresponse().headers["Set-Cookie"]
     assert {"Secure", "HttpOnly", "SameSite=Strict"} <= set(cookie.split("; "))
