@@ -78,6 +78,8 @@ def test_a_wait_may_last_an_hour_and_a_lease_a_day(web, notes, option, limit):
 @pytest.fixture
 def many_descriptors():
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if before[1] < 4096:
+        pytest.skip("the hard limit on open files is below 4096")
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, before[1]))
     yield 4096
     resource.setrlimit(resource.RLIMIT_NOFILE, before)

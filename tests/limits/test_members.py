@@ -1,5 +1,7 @@
 """A member's shards, and what a cluster keeps in its registry."""
 
+import os
+
 import pytest
 import tuplegrid
 from program import wait_until
@@ -20,8 +22,7 @@ def test_a_member_may_have_256_shards(serve):
     assert "1 to 256" in server.refusal(
         "serve", "--memory", "--listen", "127.0.0.1:0", "--http", "off", "--threads", "257"
     )
-    server.fill_numbers(1000)
-    assert server.count("numbers") == 1000
+    assert len(os.listdir(f"/proc/{server.process.pid}/task")) > 256
 
 
 def test_a_group_may_have_7_backups(member):
