@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -16,7 +17,11 @@ namespace tuplegrid::bench {
 namespace {
 
 int open_socket() {
-  return static_cast<int>(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  const auto opened =
+      static_cast<int>(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  const int on = 1;
+  checked(setsockopt(opened, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
+  return opened;
 }
 
 sockaddr_in loopback(std::uint16_t port) {
@@ -35,13 +40,30 @@ std::uint16_t free_port() {
   return ntohs(address.sin_port);
 }
 
+Echo::Echo() {
+  const int listener = open_socket();
+  const sockaddr_in address = loopback(port_);
+  checked(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address), "bind");
+  checked(listen(listener, 1), "listen");
+  thread_ = std::jthread([listener] {
+    run_on(Cores::server);
+    const int client = accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    std::array<char, 4096> bytes{};
+    for (long count = -1; count != 0;) {
+      count = recv(client, bytes.data(), bytes.size(), 0);
+      if (count > 0) send(client, bytes.data(), count, MSG_NOSIGNAL);
+      if (count < 0 && errno != EAGAIN) break;
+    }
+    close(client);
+    close(listener);
+  });
+}
+
 Socket::Socket(Endpoint endpoint, Waiting waiting)
     : descriptor_(open_socket()), tls_(nullptr, SSL_free), input_(1 << 16) {
   const sockaddr_in address = loopback(endpoint.port);
   checked(connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address),
           "connect");
-  const int on = 1;
-  checked(setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
   if (endpoint.has_tls) start_tls();
   if (waiting == Waiting::poll) checked(fcntl(descriptor_, F_SETFL, O_NONBLOCK), "fcntl");
 }

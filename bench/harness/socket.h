@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 struct ssl_st;
@@ -24,6 +25,18 @@ struct Endpoint {
 enum class Waiting { sleep, poll };
 
 inline constexpr std::string_view line_end = "\r\n";
+
+/// Polls on the server's core, and sends its one client's bytes back until that closes.
+class Echo {
+ public:
+  Echo();
+
+  Endpoint endpoint() const { return {port_}; }
+
+ private:
+  std::uint16_t port_ = free_port();
+  std::jthread thread_;
+};
 
 /// A connection that allocates nothing for a request or a reply, so that the server sets the pace.
 class Socket {

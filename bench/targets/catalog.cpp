@@ -30,6 +30,7 @@ std::vector<Benchmark> target_benchmarks() {
     {{"S19", "Python put and get, the worst of four", units::operations, {2}}, python_calls},
     {{"S20", "Durable import of 1M CSV rows, random keys", units::rows, {2}}, import_random_keys},
     {{"S20-ascending", "The same with ascending keys", units::rows, {2}}, import_ascending_keys},
+    {{"round-trip", "A row there and back on a bare socket, median", units::microseconds, {}}, bare_round_trip},
     {{"connections", "Served get, 50 connections × 1", units::operations, {1}}, many_connections},
     {{"unpolled", "One blocking get with polling off, median", units::microseconds, {1}}, blocking_get_unpolled},
     {{"busy", "One blocking get with both cores busy, median", units::microseconds, {1}}, blocking_get_on_busy_cores},

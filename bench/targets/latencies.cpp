@@ -71,6 +71,22 @@ Sample time_publishing(const RedisServer& peer, Seconds length) {
 
 }  // namespace
 
+void bare_round_trip(Contest& contest) {
+  const Echo echo;
+  Socket socket(echo.endpoint(), Waiting::poll);
+  const PackedPerson row(person(0));
+  contest.add_ours("An echo, with both ends polling", [&] {
+    return measure_latency(contest.length(), {}, [&] {
+      return time_of([&] {
+        socket.output() = row.bytes();
+        socket.send();
+        require(socket.read(row.bytes().size()) == row.bytes(), "the echo isn't what was sent");
+      });
+    });
+  });
+  contest.run();
+}
+
 void blocking_get(Contest& contest) {
   const GridServer server;
   compare_gets(contest, server.id(), server.connect());

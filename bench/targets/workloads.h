@@ -32,6 +32,7 @@ void failover(Contest& contest, Failure failure);
 void get_during_transfer(Contest& contest);
 
 // latencies.cpp
+void bare_round_trip(Contest& contest);
 void blocking_get(Contest& contest);
 void blocking_get_unpolled(Contest& contest);
 void blocking_get_on_busy_cores(Contest& contest);
