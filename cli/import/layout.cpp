@@ -161,10 +161,6 @@ const Row& guess_header(const Sample& sample) {
   return first;
 }
 
-bool is_missing(const std::string& cell, const FileOptions& options) {
-  return cell.empty() || means_missing(cell) || std::ranges::contains(options.null_words, cell);
-}
-
 bool starts_small(const Row& row) {
   return std::ranges::all_of(row.cells, [](const std::string& cell) {
     return !cell.empty() && absl::ascii_islower(cell[0]);
@@ -183,21 +179,16 @@ void refuse_wide_title(const Sample& sample, const Row& header, const FileOption
   const bool stands_out =
       starts_small(header) && std::ranges::none_of(rows.subspan(1), starts_small);
   const bool may_be_title = sample.width <= most_title_cells && !stands_out;
-  const auto is_no_name = [&](const std::string& cell) {
-    return is_value(cell) || (!cell.empty() && is_missing(cell, options));
-  };
   for (std::size_t at = 1; at + 1 < rows.size(); ++at) {
     const Row& rival = rows[at];
-    if (!follows_gap(rows[at - 1], rival) || rival.filled() < sample.width ||
-        std::ranges::any_of(rival.cells, is_no_name)) {
+    if (!follows_gap(rows[at - 1], rival) || rival.filled() < sample.width || has_values(rival))
       continue;
-    }
-    const bool has_values_above = std::ranges::any_of(rows.first(at), has_values);
     const bool is_early = at <= most_title_rows && !is_double_spaced;
-    if ((has_values(rows[at + 1]) && !has_values_above) ||
-        (is_early && (at == 1 || may_be_title || has_values_above))) {
+    const bool heads_values =
+        std::ranges::none_of(rows.first(at), has_values) &&
+        std::ranges::any_of(rows.subspan(at + 1, is_early ? std::dynamic_extent : 1), has_values);
+    if (heads_values || (is_early && (at == 1 || may_be_title)))
       refuse_either_header(header, rival);
-    }
   }
 }
 
@@ -208,15 +199,18 @@ void refuse_second_header(const Sample& sample, const Row& header, const FileOpt
   if (options.first_line || options.all_text || sample.width == 1 || rows.size() < 3) return;
   const Row& next = rows[0];
   if (has_values(next)) return;
+  const auto is_missing = [&](const std::string& cell) {
+    return cell.empty() || means_missing(cell) || std::ranges::contains(options.null_words, cell);
+  };
   for (std::size_t at = 0; at < next.cells.size(); ++at) {
     const std::string& cell = next.cells[at];
     const auto has_value = [&](const Row& row) {
       return at < row.cells.size() && is_value(row.cells[at]);
     };
     const auto has_word = [&](const Row& row) {
-      return at < row.cells.size() && !is_missing(row.cells[at], options) && !has_value(row);
+      return at < row.cells.size() && !is_missing(row.cells[at]) && !has_value(row);
     };
-    if (is_missing(cell, options) || absl::ascii_isdigit(cell.back()) ||
+    if (is_missing(cell) || absl::ascii_isdigit(cell.back()) ||
         std::ranges::count_if(rows, has_value) < 2 ||
         std::ranges::any_of(rows.subspan(1), has_word)) {
       continue;

@@ -145,6 +145,8 @@ def test_a_column_gets_the_type_that_loses_nothing(server, saved, cells, kind, v
         ("By,Ann\nYear,2024\n\nn,v\na,1\n", "line 4", "--header-line 4", 1),
         ("By,Ann\n\nRegion,North\n\nn,v\na,b\n", "line 1", "--header-line 5", "b"),
         ("n,v\na,b\n\nc,b\nd,b\n", "line 4", "--header-line 1 --last-line 2", "b"),
+        ("By,Ann\n\nv,NA\n5,6\n", "line 3", "--header-line 3", 5),
+        ("by,ann\nAt,Oslo\n\nN,v\nA,\nB,3\n", "line 4", "--header-line 4 --first-line 6", 3),
         ("v,n,\n,,\na,b,c\n", "line 3", "--header-line 1", "a"),
         ("n,v\n,kg\na,5\nb,\nc,6\n", "line 2, column 2", "--first-line 5", 6),
         ("n,v\na,5\nTotal,5\n,\nSource: ledger,\n", "line 3", "--last-line 2", 5),
@@ -319,6 +321,7 @@ def test_joined_files_of_text_add_no_entry_for_a_header(server, saved, header):
         "name,city\nAnn,Oslo\n\nBob,Rome\nCy,Bern\n",
         "name,City\n\nAnn,Oslo\n\nBob,Rome\n\nCy,Bern\n",
         "name,A,B,C\nAnn,x,x,x\n\nBob,x,x,x\nCy,x,x,x\n",
+        "name,zip\nAnn,12345\n\nBob,SW1A\nCy,54321\n",
         'name,Street\nAnn,"High\nStreet"\nBob,Low\nCy,Mid\n',
     ],
 )
