@@ -24,6 +24,8 @@ Scan::Scan(SpaceStore& space, std::shared_ptr<const Predicate> predicate, const 
                      {order, limit, [this](const Stored& stored) { return sees(stored); }})),
       end_(space.table().end()) {
   if (candidates_) end_ = candidates_->empty() ? 0 : candidates_->back() + 1;
+  // The first few rows may well be all that is wanted.
+  if (order.empty() && limit < stride_ / 4) stride_ = 4 * limit + 1;
 }
 
 void Scan::choose_ids() {
