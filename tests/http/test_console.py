@@ -127,7 +127,8 @@ def test_a_cluster_shows_its_members_and_what_it_has_lost(page, tmp_path):
         return web.metrics().get(f'group_{name}{{group="default"}}')
 
     with Cluster(tmp_path) as cluster, WebServer("--memory", *cluster.flags) as web:
-        others = [cluster.add("--memory") for _ in range(2)]
+        # The share of a member without a folder would come back, empty, soon after its death.
+        others = [cluster.add(), cluster.add("--memory")]
         web.run("group", "default", "--backups", "0")
         wait_for(lambda: figure("seeders") == 3)
         web.create("numbers", "n INTEGER PRIMARY KEY", ({"n": n} for n in range(99)), volatile=True)
