@@ -34,7 +34,9 @@ std::string with_constants_apart(std::string_view sql) {
   std::string apart;
   std::size_t constants = 0;
   for (const char byte : sql) {
-    if (byte == '?' && ++constants > most_compared) {
+    // A bound pointer is a NULL to SQL, and would be lost.
+    const bool is_constant = byte == '?' && !apart.ends_with("test(") && !apart.ends_with("part(");
+    if (is_constant && ++constants > most_compared) {
       apart += "ifnull(?,NULL)";
     } else {
       apart += byte;

@@ -82,6 +82,19 @@ TEST_F(Limits, AllowLongChains) {
   EXPECT_EQ(numbers_.matching(series("-", " ", 50'001) + "x > 0"), Matches{0});
 }
 
+TEST_F(Limits, AllowAnyTestAfterAnyNumberOfConstants) {
+  Sample words("x INT, s TEXT", {{1, "abc"}, {2, "xyz"}});
+  const std::string tests[] = {"s LIKE '%b%'", "s REGEXP 'b'",
+                               "x - 1 IN (" + series("-{}", ",", 200) + ")",
+                               nested("ABS(", "x", ")", 20) + " = 1"};
+  for (const std::string& test : tests) {
+    for (const int count : {1, 15, 16, 17, 40, 600}) {
+      const std::string cases = series("WHEN x = -{} THEN FALSE", " ", count);
+      EXPECT_EQ(words.matching(fmt::format("CASE {} ELSE {} END", cases, test)), Matches{0});
+    }
+  }
+}
+
 TEST_F(Limits, AllowAFilterOnTheLastOf1000Fields) {
   std::vector<Value> row(1000, Value(1));
   Sample wide(series("f{} INT", ",", 1000), {row});

@@ -205,7 +205,9 @@ TEST_P(RandomFilters, MatchWhatPlainSqliteMatches) {
   // Enough for a scan to look for repeated values.
   for (int row = 0; row < 140; ++row) add_row(random, sample, sqlite);
   for (int round = 0; round < 1500 && !HasFailure(); ++round) {
-    const std::string condition = random.condition(round % 7);
+    std::string condition = random.condition(round % 7);
+    // SQLite then gets it whole, with all of its constants in one statement.
+    if (round % 5 == 0) condition = "CASE WHEN " + condition + " THEN 1 END = 1";
     const std::string filter = with_marks_as(condition, "TIMESTAMP ");
     ASSERT_EQ(sample.matching(filter),
               sqlite.run("SELECT rowid - 1 FROM sample WHERE " + with_marks_as(condition, "")))
