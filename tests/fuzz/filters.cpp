@@ -82,8 +82,8 @@ Inputs seeds() {
           "UPPER(TRIM(LEADING 'a' FROM s)) = SUBSTRING(s FROM 2 FOR 1)",
           "POSITION('b' IN s) < CHAR_LENGTH(s) AND COALESCE(NULLIF(i, 1), 0) = 0",
           "(r > 1) IS NOT TRUE AND i IS DISTINCT FROM CAST(s AS INTEGER)",
-          "CASE i WHEN 1+2+3+4+5+6+7+8+9 THEN 1+2+3+4+5+6+7+8+9 WHEN 1+2+3+4+5+6+7+8+9 THEN "
-          "1+2+3+4+5+6+7+8+9 ELSE s LIKE '%b%' END"};
+          ("CASE i WHEN 1+2+3+4+5+6+7+8+9 THEN 1+2+3+4+5+6+7+8+9 WHEN 1+2+3+4+5+6+7+8+9 THEN "
+           "1+2+3+4+5+6+7+8+9 ELSE s LIKE '%b%' END")};
 }
 
 const Target target(
